@@ -1,0 +1,1 @@
+"""Partners' daily files as Dagster assets in DuckDB."""

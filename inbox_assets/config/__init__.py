@@ -1,0 +1,1 @@
+"""What the user wrote: the home, `inbox.yaml` and the feed files, checked and typed."""

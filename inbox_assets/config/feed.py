@@ -1,0 +1,169 @@
+"""A feed: one kind of file from one source, described by one YAML file."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from inbox_assets.config.base import Locale, Section, TimeZone
+from inbox_assets.config.columns import Column, FieldSpec
+from inbox_assets.config.expect import Expect
+from inbox_assets.config.files import Files
+from inbox_assets.config.format import Format
+from inbox_assets.config.keep import Keep
+from inbox_assets.config.limits import Limits
+from inbox_assets.config.settings import Settings
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.config.table import Table
+from inbox_assets.config.yaml_file import YamlFile
+from inbox_assets.errors import ConfigError
+
+RESERVED = ("inbox", "models", "warehouse", "main", "temp", "system", "information_schema")
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_TABLE_KEYS = ("columns", "key", "gates", "summary")
+
+
+class _Head(Section):
+    """A feed file without the keys of its one table."""
+
+    also_known: ClassVar[tuple[str, ...]] = _TABLE_KEYS
+
+    start: date
+    description: str | None = None
+    timezone: TimeZone | None = None
+    locale: Locale | None = None
+    source: SourceConfig = Field(default_factory=SourceConfig)
+    files: Files = Field(default_factory=Files)
+    format: Format = Field(default_factory=Format)
+    fields: dict[str, FieldSpec] = Field(default_factory=dict)
+    tables: dict[str, Table] = Field(default_factory=dict)
+    expect: Expect | None = None
+    keep: Keep = Field(default_factory=Keep)
+
+
+@dataclass(frozen=True)
+class Feed:
+    name: str
+    root: Path
+    """What relative paths in the feed file are relative to: the home."""
+    start: date
+    description: str | None
+    timezone: str
+    locale: str | None
+    source: SourceConfig
+    files: Files
+    format: Format
+    fields: dict[str, FieldSpec]
+    tables: dict[str, Table]
+    """By name. The table of a feed that has only one is named by the empty string."""
+    expect: Expect | None
+    keep: Keep
+    limits: Limits
+    file: YamlFile
+    text: str
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    @property
+    def field_columns(self) -> list[Column]:
+        """Every value outside the tables: those in the file, and those in its control file."""
+        companion = self.files.companion
+        return [*self.fields.values(), *(companion.columns if companion else ())]
+
+    @cached_property
+    def version(self) -> str:
+        """Names this exact text of the feed file."""
+        return _digest([self.text, self.timezone, self.locale])
+
+    @cached_property
+    def rules(self) -> str:
+        """Changes only with what shapes the rows, so a new comment makes no day stale."""
+        keys = ("format", "fields", "tables", *_TABLE_KEYS)
+        shaping = {key: self.file.data[key] for key in keys if key in self.file.data}
+        return _digest([shaping, self.timezone, self.locale, self.files.day_from])
+
+    def table_path(self, table: str, *keys: str | int) -> tuple[str | int, ...]:
+        """Where a table's key stands in the file, for `file.error`."""
+        return ("tables", table, *keys) if table else keys
+
+
+def layer_name(table: str, layer: str) -> str:
+    """`ham` in a feed of one table, `NAME_ham` in a feed of several."""
+    return f"{table}_{layer}" if table else layer
+
+
+def check_name(name: str, label: str) -> None:
+    if name.lower() in (*RESERVED, "pg_catalog"):
+        raise ConfigError(f'{label}: the name "{name}" is reserved. Rename the file.')
+    if not _NAME.fullmatch(name):
+        raise ConfigError(
+            f"{label}: the name must start with a letter, and hold only A to Z, digits and _. "
+            "Rename the file."
+        )
+
+
+def parse_feed(
+    text: str, name: str, root: Path, settings: Settings | None = None, label: str | None = None
+) -> Feed:
+    settings = settings or Settings()
+    file = YamlFile(text, label or f"feeds/{name}.yaml")
+    check_name(name, file.label)
+    if not isinstance(file.data, dict):
+        raise file.error((), "a feed file is a set of keys, with `start` and `columns` at least")
+    data = {key: value for key, value in file.data.items() if key not in _TABLE_KEYS}
+    if isinstance(fields := data.get("fields"), dict):
+        data["fields"] = {
+            key: {"name": key, **spec} if isinstance(spec, dict) else {"name": key, "pattern": spec}
+            for key, spec in fields.items()
+        }
+    head = file.parse(_Head, data)
+    tables = _tables(file, head)
+    return Feed(
+        name=name,
+        root=root,
+        start=head.start,
+        description=head.description,
+        timezone=head.timezone or settings.timezone,
+        locale=head.locale or settings.locale,
+        source=head.source,
+        files=head.files,
+        format=head.format,
+        fields=head.fields,
+        tables=tables,
+        expect=head.expect,
+        keep=head.keep,
+        limits=settings.limits,
+        file=file,
+        text=text,
+    )
+
+
+def _tables(file: YamlFile, head: _Head) -> dict[str, Table]:
+    own = {key: file.data[key] for key in _TABLE_KEYS if key in file.data}
+    if head.tables and own:
+        raise file.error((next(iter(own)),), "belongs under each of `tables`, not beside them")
+    for name in head.tables:
+        if not _NAME.fullmatch(name):
+            raise file.error(("tables", name), "must be named with A to Z, digits and _ only")
+    tables = head.tables or {"": file.parse(Table, own)}
+    if head.files.day_from:
+        for table in tables.values():
+            for problem in table.not_a_day(head.files.day_from, "files", "day_from"):
+                raise file.error(problem.path, str(problem))
+    return tables
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,74 @@
+"""The home: the one directory in which everything lives."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from inbox_assets.errors import ConfigError
+
+if TYPE_CHECKING:
+    from inbox_assets.config.feed import Feed
+    from inbox_assets.config.settings import Settings
+
+Folder = Literal["gelen", "isleniyor", "tamam", "hatali"]
+FOLDERS: tuple[Folder, ...] = ("gelen", "isleniyor", "tamam", "hatali")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
+        return cls(Path(given or os.environ.get("INBOX_HOME") or ".").expanduser().resolve())
+
+    @property
+    def private(self) -> Path:
+        """The ledger, the tables' files, locks and Dagster's instance."""
+        return self.root / ".inbox"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    def folder(self, feed: str, folder: Folder) -> Path:
+        return self.root / "data" / feed / folder
+
+    def feed_files(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for path in sorted((self.root / "feeds").glob("[!.]*")):
+            if path.suffix.lower() in (".yaml", ".yml"):
+                found.setdefault(path.stem, []).append(path)
+        return found
+
+    def settings(self) -> "Settings":
+        from inbox_assets.config.settings import Settings
+        from inbox_assets.config.yaml_file import YamlFile, read_text
+
+        path = self.root / "inbox.yaml"
+        file = YamlFile(read_text(path, path.name) if path.exists() else "", path.name)
+        return file.parse(Settings, file.data)
+
+    def feed(self, name: str, settings: "Settings | None" = None) -> "Feed":
+        from inbox_assets.config.feed import parse_feed
+        from inbox_assets.config.yaml_file import read_text
+
+        files = self.feed_files()
+        if name not in files:
+            known = f"The feeds are {', '.join(files)}." if files else self.how_to_start()
+            raise ConfigError(f'There is no feed "{name}" (feeds/{name}.yaml). {known}')
+        # DuckDB, and some file systems, would take `Orders` and `orders` for one name.
+        twins = [path for stem in files if stem.lower() == name.lower() for path in files[stem]]
+        if len(twins) > 1:
+            names = " and ".join(f"feeds/{path.name}" for path in twins)
+            raise ConfigError(f"{names} name the same feed. Rename or remove one.")
+        label = f"feeds/{twins[0].name}"
+        text = read_text(twins[0], label)
+        return parse_feed(text, name, self.root, settings or self.settings(), label)
+
+    def how_to_start(self) -> str:
+        return (
+            f"{self.root} has no feed files. Run `inbox-assets init` there, or name your home "
+            "with --home or INBOX_HOME."
+        )

@@ -1,0 +1,52 @@
+"""What every source does. Paths are relative to the source's own `path`, and use `/`.
+
+A name that is not UTF-8 is carried with surrogate escapes, as `os.fsdecode` gives it.
+Faults are `TransientError` where another try may help, and `ConfigError` where it cannot.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    size: int
+    modified: int
+    """Nanoseconds on the source's clock: compared with itself, never with our clock."""
+    kind: Literal["file", "directory", "other"] = "file"
+    """A link is `other`."""
+    tag: str = ""
+    """Anything else that changes with the content, such as an ETag."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for an unchanged file, whether it came from `list` or from `stat`."""
+        return f"{self.size}:{self.modified}:{self.tag}"
+
+
+class Source(Protocol):
+    def list(self, directory: str = "") -> list[Entry]:
+        """One directory's entries. A missing root is a `ConfigError`; a missing child is empty."""
+
+    def stat(self, path: str) -> Entry | None: ...
+
+    def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
+        """The content from `offset` on. Raises `FileNotFoundError` where the file is gone."""
+
+    def rename(self, path: str, target: str) -> None:
+        """Move without overwriting, and make the target's directory where it is missing.
+
+        Raises `FileNotFoundError` where `path` is gone, and `FileExistsError` where `target` is
+        taken. `target` may be absolute, or start with `..`.
+        """
+
+    def tidy(self, directory: str) -> None:
+        """Remove a directory that we made, if it is empty."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,50 @@
+"""Fixtures that every test may use."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_home(monkeypatch):
+    for name in ("INBOX_HOME", "DAGSTER_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    path = Path(__file__).parents[2] / "shared" / "data"
+    if not path.is_dir():
+        pytest.skip("the public data is not beside the checkout")
+    return path
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a system program. Without it a test skips on a user's machine, and fails in CI."""
+    import shutil
+
+    def find(name):
+        places = [
+            os.environ["PATH"],
+            "/usr/sbin",
+            str(Path(__file__).parents[1] / ".venv/tools/bin"),
+        ]
+        if found := shutil.which(name, path=os.pathsep.join(places)):
+            return found
+        if os.environ.get("CI"):
+            pytest.fail(f"{name} is not installed")
+        pytest.skip(f"{name} is not installed")
+
+    return find
