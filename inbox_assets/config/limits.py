@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from inbox_assets.config.base import Section, Size
+from inbox_assets.errors import BadFile
 
 
 class Limits(Section):
@@ -12,3 +13,24 @@ class Limits(Section):
     nesting: int = Field(64, ge=1)
     columns: int = Field(4096, ge=1)
     cell_size: Size = 4 * 2**20
+    record_size: Size = 16 * 2**20
+    workbook_size: Size = 2**30
+    sheet_cells: int = Field(20_000_000, ge=1)
+
+    def exceeded(self, key: str, what: str, line: int | None = None) -> BadFile:
+        """The refusal for one limit. `what` ends where the limit's value follows."""
+        value = getattr(self, key)
+        shown = _size(value) if key.endswith("_size") else f"{value:,}"
+        return BadFile(
+            "limit",
+            f"{what} the limit of {shown}. If that is expected, raise `limits.{key}` in "
+            "inbox.yaml.",
+            line=line,
+        )
+
+
+def _size(size: int) -> str:
+    for unit, power in (("GB", 30), ("MB", 20), ("KB", 10)):
+        if size >= 2**power:
+            return f"{size / 2**power:.4g}{unit}"
+    return f"{size} bytes"

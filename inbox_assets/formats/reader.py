@@ -1,0 +1,72 @@
+"""The one way in: picks a file's reader by `format.type`, else by what the file holds."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, Notes, Reader, Request
+from inbox_assets.formats.sniff import Content, not_a_table, sniff
+
+
+def read(path: Path, request: Request, notes: Notes) -> Iterator[Batch]:
+    """Read one unwrapped file. This is a `Reader`."""
+    kind = _type(sniff(path), path, request)
+    notes.detected["type"] = kind
+    yield from _reader(kind)(path, request, notes)
+    notes.progress = 1.0
+
+
+def _type(content: Content, path: Path, request: Request) -> str:
+    declared = request.format.type
+    if content.kind in ("zip", "ole"):
+        from inbox_assets.formats.workbook.container import identify
+
+        found, description = "excel", identify(path, content, request.limits)
+    elif content.kind == "text":
+        fixed = any(column.width for column in request.columns)
+        found, description = "fixed" if fixed else "csv", content.description
+    elif content.kind in ("xml", "json"):
+        found, description = content.kind, content.description
+    else:
+        raise not_a_table(content.description)
+    if declared is None or declared == found or _could_be(declared, content):
+        return declared or found
+    raise BadFile(
+        "wrong_format",
+        f"The file is {description}, but `format.type` is {declared}. Ask the sender for the "
+        f"agreed format, or remove `format.type` from {request.feed_file} to read files by "
+        "their content.",
+    )
+
+
+def _could_be(declared: str, content: Content) -> bool:
+    """A damaged start is left to the declared reader, which can say where the damage is."""
+    if declared in ("csv", "fixed"):
+        return content.kind == "text"
+    if declared == "xml":
+        return content.start.startswith("<")
+    if declared == "jsonl" and content.kind == "text":
+        return not content.start or content.start.startswith("{") or "\n{" in content.start
+    return declared != "excel" and content.start.startswith(("{", "["))
+
+
+def _reader(kind: str) -> Reader:
+    if kind == "csv":
+        from inbox_assets.formats.text.delimited import read_csv
+
+        return read_csv
+    if kind == "fixed":
+        from inbox_assets.formats.text.fixed import read_fixed
+
+        return read_fixed
+    if kind == "excel":
+        from inbox_assets.formats.workbook.excel import read_excel
+
+        return read_excel
+    if kind == "xml":
+        from inbox_assets.formats.tree.xml_reader import read_xml
+
+        return read_xml
+    from inbox_assets.formats.tree.json_reader import read_json
+
+    return read_json

@@ -1,0 +1,143 @@
+"""What a file is, judged by its first bytes. Partners' extensions say nothing."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from inbox_assets.errors import BadFile
+
+Kind = Literal["text", "xml", "json", "zip", "ole", "gzip", "pgp", "foreign"]
+
+_HEAD = 8192
+
+
+@dataclass(frozen=True)
+class Content:
+    kind: Kind
+    description: str
+    """Completes "The file is ..."."""
+    start: str = ""
+    """The first characters of a text file, past any white space."""
+
+
+_CONTAINERS: tuple[tuple[bytes, Kind, str], ...] = (
+    (b"PK\x03\x04", "zip", "a zip archive"),
+    (b"PK\x05\x06", "zip", "a zip archive"),
+    (b"PK\x07\x08", "zip", "a zip archive"),
+    (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "ole", "an Office document"),
+    (b"\x1f\x8b", "gzip", "a gzip archive"),
+)
+_FOREIGN: dict[bytes | tuple[bytes, ...], str] = {
+    b"%PDF-": "a PDF document",
+    b"{\\rtf": "an RTF document",
+    b"\x89PNG": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    (b"GIF87a", b"GIF89a"): "a GIF image",
+    (b"II*\x00", b"MM\x00*"): "a TIFF image",
+    b"Rar!\x1a": "a RAR archive",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    (b"PAR1\x15", b"PAR1\x00"): "a Parquet file",
+    b"SQLite format 3\x00": "an SQLite database",
+    (b"\x7fELF", b"MZ\x90\x00"): "a program",
+    (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00"): "an Excel 2 to 4 worksheet",
+    b"\x00" * 8: "binary data",
+}
+# The first packet's tag, length and version. The version is a control byte, so that text which
+# starts with the same byte (Ü, İ) never matches.
+_PGP_PACKET = rb"""(?xs)
+      (\x84.|\x85..|\x86....|\xc1[\x00-\xbf]|\xc1[\xc0-\xdf].|\xc1\xff....)[\x03\x06]
+    | [\x8c\xc3][\x04-\x7f][\x04-\x06]
+    | [\x90\xc4]\x0d\x03
+    | (\xa0.|\xa1..|\xa2....|\xa3|\xc8[\x00-\xfe]|\xc8[\xc0-\xdf].|\xc8\xff....)[\x01-\x03]
+    | [\xa8\xca]\x03PGP
+"""
+# Without the bytes that delimit cells or drive printers in real text files.
+_CONTROLS = frozenset(range(32)) - set(b"\t\n\v\f\r\x01\x1a\x1b\x1c\x1d\x1e\x1f")
+_PROLOG = r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
+_HTML = r"(?i)<(!doctype\s+html|html|head|body|meta|title|style|script|div|h1|br)[\s>/]"
+
+
+def sniff(path: Path) -> Content:
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    for magic, kind, description in _CONTAINERS:
+        if head.startswith(magic):
+            return Content(kind, description)
+    for magics, description in _FOREIGN.items():
+        if head.startswith(magics):
+            return Content("foreign", description)
+    if head[257:263] in (b"ustar\x00", b"ustar ") and b"\x00" in head[:257]:
+        return Content("foreign", "a tar archive")
+    if head.startswith(b"BZh") and head[4:10] == b"1AY&SY":
+        return Content("foreign", "a bzip2 archive")
+    wide = wide_encoding(head)
+    if not wide and head[:1] >= b"\x80" and re.match(_PGP_PACKET, head):
+        return Content("pgp", "a PGP message")
+    if not wide and len(_CONTROLS.intersection(head)) >= 5:
+        return Content("foreign", "binary data")
+    return _text(head.decode(wide or "utf-8", "replace").lstrip("\ufeff \t\r\n"))
+
+
+def not_a_table(description: str) -> BadFile:
+    return BadFile(
+        "wrong_format",
+        f"The file is {description}, which cannot be read as a table. Ask the sender for CSV, "
+        "a workbook, XML or JSON; it may be packed with zip or gzip.",
+    )
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or UTF-32 with its byte order, by the mark or by where the zero bytes stand."""
+    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        if head.startswith(codecs.encode("\ufeff", name)):
+            return name
+    if b"\x00" not in head:
+        return None
+    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        text = head[:400].decode(name, "replace")
+        if sum(" " <= c <= "~" or c in "\t\r\n" for c in text) > len(text) / 3:
+            return name
+    return None
+
+
+def _text(text: str) -> Content:
+    if text.startswith(("-----BEGIN PGP MESSAGE-----", "-----BEGIN PGP SIGNED MESSAGE-----")):
+        return Content("pgp", "a PGP message")
+    if text.startswith("-----BEGIN PGP "):
+        return Content("foreign", "a PGP key or a signature without its data")
+    if text.startswith("MIME-Version:") and "multipart/" in text:
+        return Content("foreign", "a saved web page or e-mail (MIME)")
+    if text.startswith("<") and (markup := _markup(text)):
+        return markup
+    if text.startswith(("{", "[")) and _is_json(text):
+        return Content("json", "JSON", text)
+    return Content("text", "plain text", text)
+
+
+def _markup(text: str) -> Content | None:
+    body = re.sub(_PROLOG, "", text, count=1)
+    table = re.match(r"(?i)<table[\s>]", body) and re.search(r"(?is)<tr[\s>].*<t[dh][\s>]", body)
+    if table or re.match(_HTML, body):
+        return Content("foreign", "an HTML page")
+    if re.match(r"<(\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet", body):
+        return Content("foreign", "an Excel 2003 XML spreadsheet")
+    # Price histories have headers like <DATE>,<OPEN>, so one tag alone does not make XML.
+    if text.startswith(("<?", "<!")) or re.search(r"</[^\s<>]+\s*>|/>|^<[^<>]+=", text):
+        return Content("xml", "XML", text)
+    return None
+
+
+def _is_json(text: str) -> bool:
+    if not re.match(r'\{\s*("|\}|$)|\[\s*([{\["\]]|$)', text):
+        return False
+    try:
+        _, end = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        return True
+    # JSON in the first cell of a delimited row.
+    return not re.match(r"[,;|\t][^\s{\[]", text[end:])

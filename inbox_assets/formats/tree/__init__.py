@@ -1,0 +1,1 @@
+"""Records in a tree: XML, JSON and JSON lines."""

@@ -1,0 +1,1 @@
+"""What a file may be packed in: zip archives and PGP messages."""
