@@ -1,0 +1,245 @@
+"""Where the header is, and which of a file's columns are the declared ones."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from inbox_assets.config.base import fold
+from inbox_assets.config.columns import Column
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Request
+
+HEAD_ROWS = 200
+"""How many rows from the top may hold the header."""
+
+Row = Sequence[str | None]
+
+_VALUE = re.compile(r"[\W_]*(?:[A-Z]{2,3} ?)?\d[\d\W_TZ]*(?:[A-Z]{2,3})?|\S+@\S+\.\w+")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What each position in a row means."""
+
+    names: tuple[str, ...]
+    """The file's own names, trimmed and made unique."""
+    declared: Mapping[str, int]
+    extra: Mapping[str, int]
+    row: int | None = None
+    """The header's index among the rows given, or None where there is no header."""
+    unnamed: frozenset[int] = frozenset()
+    """Positions under a blank name. A reader leaves one out of `extra` while it holds nothing."""
+
+
+def find_header(
+    rows: Sequence[Row], request: Request, lines: Sequence[int] | None = None
+) -> Layout:
+    """The layout of a table, from its first `HEAD_ROWS` rows. `lines` numbers them for findings.
+
+    Leave out or blank the rows that `Outside.claims`.
+    """
+    if request.format.header is False:
+        return _by_position(rows, request)
+    index = (
+        best_row(rows, request.columns)[0]
+        if request.columns
+        else _likely_header(rows, insist=bool(request.format.header))
+    )
+    if index is not None:
+        return map_names(rows[index], request, lines[index] if lines else index + 1, row=index)
+    if not any(filled(row) for row in rows):
+        raise BadFile("no_header", "The file has no header and no rows. Ask for it again.")
+    if not request.columns:
+        return _by_position(rows, request)
+    raise BadFile(
+        "no_header",
+        f"No header was found: none of the first {HEAD_ROWS} rows names a declared column, such "
+        f'as "{request.columns[0].name}". If the file calls its columns otherwise, add its names '
+        f"to `aliases` in {request.feed_file}. If it has no header, set `format.header: false`.",
+    )
+
+
+def best_row(rows: Sequence[Row], columns: Sequence[Column]) -> tuple[int | None, int]:
+    """The row that is most like the declared header, and how many columns it names."""
+    needed = {column.name for column in columns if not column.may_be_absent}
+    best, rank = None, (False, 0)
+    for index, row in enumerate(rows):
+        found = match_names(row, columns)
+        complete = needed <= found.keys()
+        if found and (complete, len(found)) > rank:
+            best, rank = index, (complete, len(found))
+            if complete and len(found) >= min(3, len(columns)):
+                break
+    return best, rank[1]
+
+
+def match_names(names: Row, columns: Sequence[Column]) -> dict[str, list[int]]:
+    """The positions at which each declared column is named. Absent ones are left out."""
+    exact, folded = _spellings(tuple((column.name, *column.aliases) for column in columns))
+    found: dict[str, list[int]] = {}
+    near: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        if not name or len(name) > 1000:
+            continue
+        if owner := exact.get(_squeezed(name)):
+            found.setdefault(owner, []).append(position)
+        elif candidates := folded.get(fold(name)):
+            signs = _signs(name)
+            owners = {who for who, its in candidates if not signs or not its or signs == its}
+            if len(owners) == 1:
+                near.setdefault(owners.pop(), []).append(position)
+    return near | found
+
+
+def map_names(
+    names: Row, request: Request, line: int | None = None, *, row: int | None = None
+) -> Layout:
+    """The layout under these names. Raises `BadFile` if a declared column is missing or doubled."""
+    check_width(len(names), request, line)
+    found = match_names(names, request.columns)
+    own = [(name or "").strip() for name in names]
+    for column in request.columns:
+        if len(places := found.get(column.name, ())) > 1:
+            raise BadFile(
+                "duplicate_column",
+                f'column "{column.name}" is in the header more than once, at positions '
+                f"{' and '.join(str(place + 1) for place in places[:5])}. Ask the sender to "
+                f"rename one, or correct `aliases` in {request.feed_file}.",
+                line=line,
+                column=column.name,
+            )
+    if missing := [c.name for c in request.columns if c.name not in found and not c.may_be_absent]:
+        raise _missing(missing, own, found, request, line)
+    declared = {c.name: found[c.name][0] for c in request.columns if c.name in found}
+    return _layout(own, declared, row)
+
+
+def check_width(width: int, request: Request, line: int | None = None) -> None:
+    if width > request.limits.columns:
+        raise BadFile(
+            "too_many_columns",
+            f"The table has more than {request.limits.columns} columns. If that is right, raise "
+            "`limits.columns` in inbox.yaml.",
+            line=line,
+        )
+
+
+def filled(row: Row) -> list[str]:
+    """The cells that hold something, trimmed."""
+    return [text for cell in row if cell and (text := cell.strip())]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a trimmed cell is a number, a date or an address, as no column's name is."""
+    return len(cell) < 100 and _VALUE.fullmatch(cell) is not None
+
+
+def _layout(own: Sequence[str], declared: Mapping[str, int], row: int | None) -> Layout:
+    taken = {name.casefold() for name in own}
+    seen = {own[position].casefold() for position in declared.values()}
+    positions = set(declared.values())
+    names = list(own)
+    for position, name in enumerate(own):
+        if position not in positions and (not name or name.casefold() in seen):
+            stem = name or f"column_{position + 1}"
+            names[position], count = stem, 1
+            while names[position].casefold() in taken:
+                count += 1
+                names[position] = f"{stem}_{count}"
+            taken.add(names[position].casefold())
+        seen.add(name.casefold())
+    extra = {name: position for position, name in enumerate(names) if position not in positions}
+    unnamed = frozenset(position for position in extra.values() if not own[position])
+    return Layout(tuple(names), declared, extra, row, unnamed)
+
+
+def _by_position(rows: Sequence[Row], request: Request) -> Layout:
+    """The declared columns in their order. The commonest row says how many there are."""
+    widths = [len(row) for row in rows if filled(row)]
+    width = max(dict.fromkeys(widths), key=widths.count, default=len(request.columns))
+    needed = [i + 1 for i, column in enumerate(request.columns) if not column.may_be_absent]
+    if len(request.columns) in widths and widths.count(len(request.columns)) * 2 >= len(widths):
+        width = len(request.columns)
+    width = max(width, *needed, 0) if needed else width
+    check_width(width, request)
+    own = [column.name for column in request.columns[:width]]
+    declared = {name: position for position, name in enumerate(own)}
+    return _layout(own + [""] * (width - len(own)), declared, None)
+
+
+def _likely_header(rows: Sequence[Row], *, insist: bool) -> int | None:
+    """With no names to go by: the fullest row of words above the first run of values."""
+    cells = {index: texts for index, row in enumerate(rows) if (texts := filled(row))}
+    if not cells:
+        return None
+    sizes = sorted(map(len, cells.values()))
+    full = sizes[len(sizes) * 3 // 4]
+    wide = [index for index, texts in cells.items() if len(texts) * 2 > full]
+    words = [index for index in wide if _are_names(cells[index])]
+    fullest = max((len(cells[index]) for index in words), default=0)
+    for index in words:
+        above = [i for i in wide if i < index and len(cells[i]) >= max(len(cells[index]), 3)]
+        if len(above) < 2 and len(cells[index]) >= min(fullest, full):
+            return index
+    return wide[0] if insist else None
+
+
+def _are_names(texts: Sequence[str]) -> bool:
+    values = [text for text in texts if is_value(text)]
+    years = len(values) > 1 and all(map(_YEAR.fullmatch, values)) and not is_value(texts[0])
+    return (not values or years) and not texts[0].endswith(":") and not texts[0].startswith("# ")
+
+
+def _missing(
+    missing: Sequence[str],
+    own: Sequence[str],
+    found: Mapping[str, list[int]],
+    request: Request,
+    line: int | None,
+) -> BadFile:
+    one = len(missing) == 1
+    message = f"column{'' if one else 's'} {_listed(missing)} {'is' if one else 'are'} missing."
+    known = {positions[0] for positions in found.values()}
+    others = [name for position, name in enumerate(own) if name and position not in known]
+    # A row of data that happens to hold a column's name must not be quoted.
+    sure = len(found) >= min(3, len(missing)) and not any(map(is_value, others))
+    if others and sure:
+        message += f" The header has {_listed(others)}."
+    if others:
+        message += (
+            f" If {'that is the same column' if sure and one else 'the file has another name'}, "
+            f"add it to `aliases` in {request.feed_file}."
+        )
+    else:
+        message += f" If a file may lack it, set `may_be_absent: true` in {request.feed_file}."
+    return BadFile("missing_column", message, line=line, column=missing[0])
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(f'"{" ".join(name[:60].split())}"' for name in names[:12])
+    return shown + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+
+
+def _squeezed(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _signs(name: str) -> frozenset[str]:
+    """The symbols that make `Rate %` another thing than `Rate #`, and `$` than `€`."""
+    return frozenset(c for c in name if c in "%#" or unicodedata.category(c) in ("Sc", "Sm"))
+
+
+@lru_cache(maxsize=256)
+def _spellings(
+    columns: tuple[tuple[str, ...], ...],
+) -> tuple[dict[str, str], dict[str, list[tuple[str, frozenset[str]]]]]:
+    exact: dict[str, str] = {}
+    folded: dict[str, list[tuple[str, frozenset[str]]]] = {}
+    for names in columns:
+        for name in names:
+            exact.setdefault(_squeezed(name), names[0])
+            folded.setdefault(fold(name), []).append((names[0], _signs(name)))
+    return exact, folded

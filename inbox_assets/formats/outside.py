@@ -1,0 +1,105 @@
+"""Lines that are not rows: fields, skipped lines, the end marker and what is above the header.
+
+Totals and footers that the feed does not declare are found by `footer.mark_footers`.
+"""
+
+import re
+from collections.abc import Sequence
+
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Fault, FieldText, Notes, Request
+from inbox_assets.formats.header import Layout, Row, filled, is_value
+from inbox_assets.model import Finding
+
+
+class Outside:
+    """One file's lines beside its table.
+
+    A line may be given in several spellings, such as with and without its quotes, or a
+    worksheet's row joined by several delimiters. For each pattern the first that matches counts.
+    """
+
+    def __init__(self, request: Request, notes: Notes) -> None:
+        self._request = request
+        self._notes = notes
+        self._fields = {
+            name: re.compile(spec.pattern) for name, spec in request.fields.items() if spec.pattern
+        }
+        self._skip = [re.compile(pattern) for pattern in request.format.skip]
+        self.patterns = (*self._fields.values(), *self._skip)
+        self._warned = False
+
+    def matches(self, *spellings: str) -> bool:
+        """Whether a field or `format.skip` matches the line. Nothing is recorded."""
+        return any(pattern.search(text) for pattern in self.patterns for text in spellings)
+
+    def claims(self, line: int, *spellings: str, native: bool = False) -> bool:
+        """As `matches`, and records the line's fields. Call it once a line, in order."""
+        claimed = any(pattern.search(text) for pattern in self._skip for text in spellings)
+        for name, pattern in self._fields.items():
+            if match := next(filter(None, map(pattern.search, spellings)), None):
+                value = match[1 if pattern.groups else 0] or ""
+                self._notes.fields.setdefault(name, []).append(FieldText(value, line, native))
+                claimed = True
+        return claimed
+
+    def is_end(self, *spellings: str) -> bool:
+        """Whether the line starts with `files.ends_with`, as text or else as a pattern."""
+        marker = self._request.ends_with
+        if not marker:
+            return False
+        texts = [*spellings, *(text.lstrip() for text in spellings)]
+        # `END` must not take the last row of a cut file for the marker because it is `ENDER;5`.
+        literal = re.escape(marker) + (r"(?![^\W\d_])" if marker[-1].isalpha() else "")
+        if any(re.match(literal, text) for text in texts):
+            return True
+        if re.escape(marker) == marker:
+            return False
+        try:
+            pattern = re.compile(marker)
+        except re.error:
+            return False
+        return any((match := pattern.match(text)) and match.end() for text in texts)
+
+    def require_end(self, line: int | None, *spellings: str) -> None:
+        """Give it the last line that is not blank. If the feed has a marker, that line is no row."""
+        if self._request.ends_with and not self.is_end(*spellings):
+            raise BadFile(
+                "incomplete",
+                "The file does not end with the marker that `files.ends_with` names in "
+                f"{self._request.feed_file}, so it may have been cut short. Ask for it again.",
+                line=line,
+            )
+
+    def above(self, cells: Row, line: int, layout: Layout, row: int = 0) -> Fault | None:
+        """Judge an unclaimed row above the header: a fault if it is data, a warning if it may be.
+
+        The fault carries the row as text; `row` is the index that it gets in its batch.
+        """
+        texts = filled(cells)
+        width = len(layout.names) - len(layout.unnamed)
+        if len(texts) * 2 <= width or len(cells) < width or any(t.endswith(":") for t in texts):
+            return None
+        typed = self._typed_cells(cells, layout)
+        if not all(any(map(str.isdigit, text)) for text in typed):
+            return None
+        advice = (
+            f"If it is not, add a pattern for it to `format.skip` in {self._request.feed_file}."
+        )
+        values = sum(map(is_value, typed))
+        if values and (width != 2 or values == 2):
+            message = f"This line is above the header, yet looks like a row of data. {advice}"
+            return Fault(row, "above_header", message, text=";".join(c or "" for c in cells))
+        if not self._warned and (typed or len(texts) >= width):
+            self._warned = True
+            message = f"This line is above the header and was not loaded, yet may be data. {advice}"
+            self._notes.warnings.append(Finding("above_header", message, "warn", line=line))
+        return None
+
+    def _typed_cells(self, cells: Row, layout: Layout) -> Sequence[str]:
+        positions = [
+            layout.declared[column.name]
+            for column in self._request.columns
+            if column.type not in ("text", "boolean") and column.name in layout.declared
+        ]
+        return filled([cells[position] for position in positions if position < len(cells)])

@@ -1,0 +1,62 @@
+"""The legacy encodings: which one a locale implies, and which one some bytes suggest."""
+
+import re
+
+_WINDOWS = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq sr_Latn",
+    "cp1251": "be bg kk ky mk mn ru sr tt uk",
+    "cp1252": "af br ca cy da de en es eu fi fo fr ga gd gl id is it lb ms nb nl nn no pt sv sw fil",
+    "cp1253": "el",
+    "cp1254": "az tr uz",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp1258": "vi",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "cp950": "zh_TW zh_HK zh_MO zh_Hant",
+    "gb18030": "zh",
+}
+_PAGES = {language: page for page, languages in _WINDOWS.items() for language in languages.split()}
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
+
+
+def of_locale(locale: str) -> str | None:
+    """What Windows saves text in there."""
+    parts = locale.split("_")
+    return _PAGES.get("_".join(parts[:2])) or _PAGES.get(parts[0])
+
+
+def fits(sample: bytes, page: str) -> bool:
+    """False for text in another script, which a Latin code page would decode into nonsense."""
+    return page not in _LATIN or not _is_other_script(sample)
+
+
+def likely(sample: bytes) -> str:
+    """A suggestion for the user. No file is ever read by it."""
+    if not _is_other_script(sample):
+        # ğ, ı, ş and their capitals; in cp1252 these bytes are letters that only Iceland uses.
+        if re.search(rb"[\xd0\xdd\xde\xf0\xfd\xfe]", sample):
+            return "cp1254"
+        if re.search(rb"[a-z][\xb3\xb9\x9c\x9f\xbf\xf8\xec][a-z]", sample):
+            return _detected(sample, ["cp1250", "cp1252"]) or "cp1252"
+        return "cp1252"
+    lines = b"\n".join(line for line in sample.splitlines()[:-1] if not line.isascii()) or sample
+    if re.fullmatch(rb"(?:[\x00-\x7f]|[\xa1-\xa3\xb0-\xd7][\xa1-\xfe])*+", lines):
+        return "gb18030"
+    return _detected(lines, [page for page in _WINDOWS if page not in _LATIN]) or "gb18030"
+
+
+def _is_other_script(sample: bytes) -> bool:
+    """Latin words have an accented letter here and there; other scripts have nothing else."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample[:50_000])]
+    words = re.findall(rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{4,}(?![A-Za-z])", sample[:50_000])
+    return sum(map(len, words)) * 2 > sum(runs) >= 4
+
+
+def _detected(sample: bytes, pages: list[str]) -> str | None:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=pages).best()
+    return best.encoding if best else None
