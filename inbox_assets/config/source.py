@@ -1,18 +1,50 @@
 """The `source` section: where a feed's files arrive."""
 
+import re
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, Self
 
-from inbox_assets.config.base import Duration, Section
+from pydantic import Field, model_validator
+
+from inbox_assets.config.base import Duration, KeyProblem, Many, Regex, Section
+
+_PLACES = ("claim_path", "archive_path", "quarantine_path")
+_LOGIN = ("host", "port", "username", "password_env", "timeout")
+_S3_SECRETS = ("access_key_env", "secret_key_env", "session_token_env")
+_KEYS = {
+    "folder": _PLACES,
+    "sftp": (*_LOGIN, "known_hosts", "private_key", "passphrase_env", "profile", *_PLACES),
+    "ftp": (*_LOGIN, *_PLACES),
+    "ftps": (*_LOGIN, "tls", "ca_file", *_PLACES),
+    "s3": ("bucket", "endpoint", "region", *_S3_SECRETS, "ca_file", "timeout"),
+    "smb": (*_LOGIN, "share", *_PLACES),
+    "imap": (*_LOGIN, "tls", "ca_file", "sender", "subject"),
+}
+_NEEDED = {
+    "folder": (),
+    "sftp": ("host", "username"),
+    "ftp": ("host",),
+    "ftps": ("host",),
+    "s3": ("bucket",),
+    "smb": ("host", "share", "username", "password_env"),
+    "imap": ("host", "username", "password_env"),
+}
+_CANNOT_MOVE = {
+    "s3": "S3 can only copy and delete, and nothing remote is ever deleted",
+    "imap": "an attachment cannot leave its mail, and mail is never changed",
+}
 
 
 class SourceConfig(Section):
     type: Literal["folder", "sftp", "ftp", "ftps", "s3", "smb", "imap"] = "folder"
     path: str | None = None
     after: Literal["move", "leave"] | None = None
+    claim_path: str | None = None
+    archive_path: str | None = None
+    quarantine_path: str | None = None
 
     host: str | None = None
-    port: int | None = None
+    port: int | None = Field(None, ge=1, le=65535)
     username: str | None = None
     password_env: str | None = None
     timeout: Duration = timedelta(seconds=30)
@@ -22,9 +54,75 @@ class SourceConfig(Section):
     passphrase_env: str | None = None
     profile: str | None = None
 
+    tls: Literal["explicit", "implicit", "none"] | None = None
+    ca_file: str | None = None
+
+    bucket: str | None = None
+    endpoint: str | None = None
+    region: str | None = None
+    access_key_env: str | None = None
+    secret_key_env: str | None = None
+    session_token_env: str | None = None
+
+    share: str | None = None
+
+    sender: Many[str] = ()
+    subject: Regex | None = None
+
     @property
     def moves(self) -> bool:
         """Whether a claim takes the file out of the inbox."""
         if self.after:
             return self.after == "move"
         return self.type == "folder" or self.profile is not None
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        fields = type(self).model_fields
+        given = [key for key, field in fields.items() if getattr(self, key) != field.default]
+        allowed = ("type", "path", "after", *_KEYS[self.type])
+        for key in given:
+            if key not in allowed:
+                raise KeyProblem(
+                    f"does not apply where `type` is {self.type}. "
+                    f"The keys there are {', '.join(allowed)}",
+                    key,
+                )
+            if self.profile and key not in ("type", "profile", "after"):
+                raise KeyProblem("comes from the profile; remove it here", key)
+            # A secret written in place of its variable's name would be quoted in later messages.
+            if key.endswith("_env") and not re.fullmatch(r"[A-Za-z_]\w*", getattr(self, key)):
+                raise KeyProblem("must be the name of an environment variable, with no $", key)
+        for key in () if self.profile else _NEEDED[self.type]:
+            if not getattr(self, key):
+                raise KeyProblem(f"is missing; a source of type {self.type} needs it", key)
+        return self
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if self.after == "move" and self.type in _CANNOT_MOVE:
+            raise KeyProblem(f"must be leave: {_CANNOT_MOVE[self.type]}", "after")
+        for key in _PLACES:
+            if (place := getattr(self, key)) is None:
+                continue
+            if not self.moves:
+                raise KeyProblem("is only used with `after: move`", key)
+            if place.rstrip("/") in ("", ".", (self.path or "").rstrip("/")):
+                raise KeyProblem("must be a directory other than `path`", key)
+        if self.host and (re.search(r"[/@\\\s]", self.host) or self.host.count(":") == 1):
+            raise KeyProblem(
+                "must be a bare name or address; the rest goes in `port`, `username` and `path`",
+                "host",
+            )
+        if self.endpoint and not re.fullmatch(r"https?://[^@\s/]+(/\S*)?", self.endpoint):
+            raise KeyProblem("must be a URL with no login, like https://s3.example.com", "endpoint")
+        if self.bucket and "/" in self.bucket:
+            raise KeyProblem("must be the bucket's bare name; the prefix goes in `path`", "bucket")
+        if bool(self.access_key_env) != bool(self.secret_key_env):
+            absent = "secret_key_env" if self.access_key_env else "access_key_env"
+            raise KeyProblem("is missing; name both keys, or neither", absent)
+        if self.type == "ftps" and self.tls == "none":
+            raise KeyProblem("must be explicit or implicit; `type: ftp` has no TLS", "tls")
+        if not self.timeout:
+            raise KeyProblem("must be more than 0s", "timeout")
+        return self

@@ -1,12 +1,20 @@
 """What every source does. Paths are relative to the source's own `path`, and use `/`.
 
+A source that can rename also takes paths that are absolute, or start with `..`.
 A name that is not UTF-8 is carried with surrogate escapes, as `os.fsdecode` gives it.
 Faults are `TransientError` where another try may help, and `ConfigError` where it cannot.
 """
 
+import stat
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Literal, Protocol
+
+Kind = Literal["file", "directory", "other"]
+
+
+def kind_of(mode: int) -> Kind:
+    return "file" if stat.S_ISREG(mode) else "directory" if stat.S_ISDIR(mode) else "other"
 
 
 @dataclass(frozen=True)
@@ -15,10 +23,12 @@ class Entry:
     size: int
     modified: int
     """Nanoseconds on the source's clock: compared with itself, never with our clock."""
-    kind: Literal["file", "directory", "other"] = "file"
+    kind: Kind = "file"
     """A link is `other`."""
     tag: str = ""
     """Anything else that changes with the content, such as an ETag."""
+    size_is_exact: bool = True
+    """False for a mail attachment, whose listed size is that of its encoded form."""
 
     @property
     def name(self) -> str:

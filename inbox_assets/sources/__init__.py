@@ -1,0 +1,1 @@
+"""Where files arrive: one small adapter per protocol, all under one contract."""

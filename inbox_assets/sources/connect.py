@@ -1,0 +1,100 @@
+"""From a feed's `source` section to its adapter. Nothing here touches the network."""
+
+import posixpath
+from importlib.util import find_spec
+from pathlib import Path
+
+from inbox_assets.config.profile import Profile, load_profile
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.errors import ConfigError
+from inbox_assets.sources.contract import Source
+from inbox_assets.sources.folder import FolderSource
+from inbox_assets.sources.grouping import Grouping
+from inbox_assets.sources.places import LOGIN_DIRECTORY, Places
+from inbox_assets.sources.remote import address
+
+_EXTRAS = {"s3": "boto3", "smb": "smbprotocol", "imap": "imapclient"}
+
+
+def open_source(config: SourceConfig, *, root: Path, feed: str) -> Source:
+    """Connects at its first use, and again after a fault. It serves one thread at a time."""
+    if (package := _EXTRAS.get(config.type)) and not find_spec(package):
+        raise ConfigError(
+            f"A source of type {config.type} needs the package {package}. "
+            f'In the inbox-assets checkout, run: pip install ".[{config.type}]"'
+        )
+    match config.type:
+        case "folder":
+            return FolderSource(folder_of(config, root, feed))
+        case "sftp":
+            from inbox_assets.sources.sftp import SftpSource
+
+            return SftpSource(_connection(config, root), root)
+        case "ftp" | "ftps":
+            from inbox_assets.sources.ftp import FtpSource
+
+            return FtpSource(config, root)
+        case "s3":
+            from inbox_assets.sources.s3 import S3Source
+
+            return S3Source(config, root)
+        case "smb":
+            from inbox_assets.sources.smb import SmbSource
+
+            return SmbSource(config)
+        case "imap":
+            from inbox_assets.sources.imap import ImapSource
+
+            return ImapSource(config, root)
+
+
+def folder_of(config: SourceConfig, root: Path, feed: str) -> Path:
+    return root / Path(config.path or f"data/{feed}/gelen").expanduser()
+
+
+def describe(config: SourceConfig, root: Path, feed: str) -> str:
+    """A label with no secret, such as `sftp://orders@files.example.com/out`."""
+    if config.type == "folder":
+        return str(folder_of(config, root, feed))
+    try:
+        return address(_connection(config, root))
+    except ConfigError:
+        # A broken profile is reported where the source is used.
+        return f"sftp profile {config.profile}"
+
+
+def profile_of(config: SourceConfig, root: Path) -> Profile | None:
+    return load_profile(root / Path(config.profile).expanduser()) if config.profile else None
+
+
+def grouping(config: SourceConfig, root: Path) -> Grouping | None:
+    """How files make deliveries, where a profile says so."""
+    profile = profile_of(config, root)
+    return Grouping.of(profile.keys) if profile else None
+
+
+def places(config: SourceConfig, root: Path, feed: str) -> Places:
+    """The directories on the source for `after: move`."""
+    if profile := profile_of(config, root):
+        return profile_places(profile)
+    return Places(
+        posixpath.normpath(config.claim_path or "isleniyor"),
+        posixpath.normpath(config.archive_path or "tamam"),
+        posixpath.normpath(config.quarantine_path or "hatali"),
+    )
+
+
+def profile_places(profile: Profile) -> Places:
+    def place(directory: str | None) -> str | None:
+        return directory and posixpath.join(LOGIN_DIRECTORY, posixpath.normpath(directory))
+
+    return Places(
+        place(profile.keys.claim_remote_directory),
+        place(profile.keys.archive_remote_directory),
+        place(profile.keys.quarantine_remote_directory),
+    )
+
+
+def _connection(config: SourceConfig, root: Path) -> SourceConfig:
+    profile = profile_of(config, root)
+    return profile.connection if profile else config
