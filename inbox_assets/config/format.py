@@ -1,8 +1,47 @@
 """The `format` section: what the user states about a file, over what the file suggests."""
 
-from typing import Literal
+import codecs
+from typing import Annotated, Literal, Self
 
-from inbox_assets.config.base import Many, Regex, Section
+from pydantic import AfterValidator, model_validator
+
+from inbox_assets.config.base import KeyProblem, Many, Regex, Section
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7")
+
+
+def _encoding(value: str) -> str:
+    try:
+        # Unlike a lookup, this refuses the codecs that are not for text, such as base64.
+        "a".encode(value)
+        known = codecs.lookup(value).name not in _NOT_FOR_FILES
+    except (LookupError, ValueError):
+        known = False
+    if not known:
+        raise ValueError(f'"{value}" is not an encoding; write it like utf-8, cp1254 or gb18030')
+    return value
+
+
+def _delimiter(value: str) -> str:
+    value = _DELIMITERS.get(value.lower(), value)
+    if len(value) != 1 or value in "\r\n\0" or (value.isascii() and value.isalnum()):
+        raise ValueError('must be one character that is no letter or digit, such as ";", or tab')
+    return value
+
+
+def _quote(value: str) -> str:
+    if value.lower() in ("none", ""):
+        return ""
+    if len(value) != 1 or not "!" <= value <= "~" or value.isalnum():
+        raise ValueError("must be one punctuation mark, such as '\"', or none")
+    return value
+
+
+def _thousands(value: str) -> str:
+    if len(value) > 1 or value.isalnum() or value in ("+", "-"):
+        raise ValueError('must be one mark, such as "." or " ", or "" for none')
+    return value
 
 
 class Pgp(Section):
@@ -14,15 +53,16 @@ class Pgp(Section):
 class Format(Section):
     type: Literal["csv", "excel", "xml", "json", "jsonl", "fixed"] | None = None
 
-    encoding: str | None = None
-    delimiter: str | None = None
-    quote: str | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    quote: Annotated[str, AfterValidator(_quote)] | None = None
+    """Empty where nothing is quoted."""
     header: bool | None = None
     skip: Many[Regex] = ()
     width_unit: Literal["characters", "bytes"] = "characters"
 
     decimal: Literal[".", ","] | None = None
-    thousands: str | None = None
+    thousands: Annotated[str, AfterValidator(_thousands)] | None = None
     missing: Many[str] = ()
 
     sheet: str | None = None
@@ -30,3 +70,11 @@ class Format(Section):
     record: str | None = None
     json_schema: str | None = None
     pgp: Pgp | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.delimiter == ('"' if self.quote is None else self.quote):
+            raise KeyProblem("must differ from `quote`", "delimiter")
+        if self.decimal and self.decimal == self.thousands:
+            raise KeyProblem("must differ from `decimal`", "thousands")
+        return self

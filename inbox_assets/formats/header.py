@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,6 +33,14 @@ class Layout:
     unnamed: frozenset[int] = frozenset()
     """Positions under a blank name. A reader leaves one out of `extra` while it holds nothing."""
 
+    @property
+    def shown(self) -> list[str]:
+        """The names for `Notes.header`: without those that a closing delimiter adds."""
+        count = len(self.names)
+        while count - 1 in self.unnamed and self.row is not None:
+            count -= 1
+        return list(self.names[:count])
+
 
 def find_header(
     rows: Sequence[Row], request: Request, lines: Sequence[int] | None = None
@@ -62,7 +70,7 @@ def find_header(
     )
 
 
-def best_row(rows: Sequence[Row], columns: Sequence[Column]) -> tuple[int | None, int]:
+def best_row(rows: Iterable[Row], columns: Sequence[Column]) -> tuple[int | None, int]:
     """The row that is most like the declared header, and how many columns it names."""
     needed = {column.name for column in columns if not column.may_be_absent}
     best, rank = None, (False, 0)

@@ -1,11 +1,13 @@
 """The legacy encodings: which one a locale implies, and which one some bytes suggest."""
 
+import codecs
 import re
+from functools import cache
 
 _WINDOWS = {
     "cp1250": "bs cs hr hu pl ro sk sl sq sr_Latn",
     "cp1251": "be bg kk ky mk mn ru sr tt uk",
-    "cp1252": "af br ca cy da de en es eu fi fo fr ga gd gl id is it lb ms nb nl nn no pt sv sw fil",
+    "cp1252": "af br ca cy da de en es eu fi fo fr ga gd gl id is it lb ms nb nl nn no pt sv sw",
     "cp1253": "el",
     "cp1254": "az tr uz",
     "cp1255": "he",
@@ -26,6 +28,12 @@ def of_locale(locale: str) -> str | None:
     """What Windows saves text in there."""
     parts = locale.split("_")
     return _PAGES.get("_".join(parts[:2])) or _PAGES.get(parts[0])
+
+
+@cache
+def is_single_byte(encoding: str) -> bool:
+    decoder = codecs.getincrementaldecoder(encoding)
+    return all(len(decoder("replace").decode(bytes([byte]))) == 1 for byte in range(256))
 
 
 def fits(sample: bytes, page: str) -> bool:

@@ -92,7 +92,7 @@ class _Decoder:
                 "not_text",
                 "The file holds NUL bytes, so it is damaged or is not text. Ask for it again; if "
                 f"it is UTF-16, set `format.encoding` in {self._request.feed_file}.",
-                line=self._line(end - len(block)) + _line_ends(text[:at]),
+                line=self._line(end - len(block)) + line_ends(text[:at]),
             )
         return text
 
@@ -166,12 +166,12 @@ class _Decoder:
             while offset > 0 and (block := file.read(min(offset, BLOCK_SIZE))):
                 offset -= len(block)
                 text = block if self.name == "utf-8" else codec.decode(block).encode()
-                line += _line_ends(last + text) - _line_ends(last)
+                line += line_ends(last + text) - line_ends(last)
                 last = text[-1:] or last
         return line
 
 
-def _line_ends(text: bytes) -> int:
+def line_ends(text: bytes) -> int:
     return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
 
 

@@ -1,0 +1,128 @@
+"""Columns of text become a batch, less the blank rows and repeats of the header."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, Fault, Notes, Request
+from inbox_assets.formats.footer import offsets
+from inbox_assets.formats.header import Layout, match_names
+from inbox_assets.formats.outside import Outside
+from inbox_assets.model import Finding
+
+Mask = NDArray[np.bool_]
+
+
+class Batcher:
+    def __init__(self, layout: Layout, header: Sequence[str], request: Request, notes: Notes):
+        self._layout = layout
+        self._header = [name.strip() for name in header]
+        self._request = request
+        self._notes = notes
+        self._warned = False
+        self._probe = next((i for i, name in enumerate(self._header) if name), 0)
+        names = {*header, *self._header, *layout.declared} - {""}
+        # Files joined end to end keep their byte order marks.
+        first = header[0] if header else ""
+        self._names = pa.array([*names, f"\ufeff{first}", f'\ufeff"{first}"'], pa.string())
+
+    def batch(
+        self, columns: Sequence[pa.Array], lines: NDArray[np.int64], faults: Sequence[Fault]
+    ) -> Batch | None:
+        """`columns` are in the file's order, and have empty cells where a fault has the text."""
+        unsplit = [fault.row for fault in faults if fault.text is not None]
+        drop = _blank_rows(columns)
+        drop[unsplit] = False
+        named = pc.is_in(columns[self._probe], value_set=self._names)
+        if named.true_count:
+            for row in np.flatnonzero(as_mask(named)):
+                cells = [column[row].as_py() for column in columns]
+                drop[row] = self._is_header(cells, int(lines[row]))
+        if unsplit:
+            valid = np.ones(len(lines), bool)
+            valid[unsplit] = False
+            columns = [_with_nulls(column, valid) for column in columns]
+        if drop.any():
+            keep = pa.array(~drop)
+            columns, lines = [column.filter(keep) for column in columns], lines[~drop]
+            gone = drop.cumsum()
+            faults = [replace(f, row=f.row - int(gone[f.row])) for f in faults if not drop[f.row]]
+        if not len(lines):
+            return None
+        layout = self._layout
+        extra = {
+            name: columns[position]
+            for name, position in layout.extra.items()
+            if position < len(columns)
+            and (position not in layout.unnamed or not blank(columns[position]).all())
+        }
+        cells_by_name = {name: columns[position] for name, position in layout.declared.items()}
+        numbers = pa.Array.from_buffers(pa.int64(), len(lines), [None, pa.py_buffer(lines)])
+        return Batch(numbers, cells_by_name, extra, tuple(faults))
+
+    def above(self, rows: Iterable[tuple[int, list[str], str]], outside: Outside) -> Batch | None:
+        """The rows of data above the header, as faults. Each row is its line, cells and text."""
+        faults: list[Fault] = []
+        lines = []
+        for line, cells, text in rows:
+            if cells and (fault := outside.above(cells, line, self._layout, len(faults))):
+                faults.append(replace(fault, text=text))
+                lines.append(line)
+        if not faults:
+            return None
+        empty = pa.array([""] * len(faults), pa.string())
+        return self.batch([empty] * len(self._layout.names), np.array(lines, np.int64), faults)
+
+    def _is_header(self, cells: list[str], line: int) -> bool:
+        names = [cell.strip().lstrip("\ufeff").strip('"') for cell in cells]
+        declared = self._layout.declared
+        found = match_names(names, self._request.columns)
+        same = bool(self._header) and names[: len(self._header)] == self._header[: len(names)]
+        if not same and (not declared or found.keys() != declared.keys()):
+            return False
+        if not same and any(found[name] != [position] for name, position in declared.items()):
+            if len(declared) == 1:
+                return False
+            raise BadFile(
+                "header_changed",
+                "This line is a header with the columns in another order, so the rows below it "
+                "would be misread. Ask the sender for one table in each file.",
+                line=line,
+            )
+        if not self._warned:
+            self._warned = True
+            message = "This line is a header among the rows. It and any like it were not loaded."
+            self._notes.warnings.append(Finding("repeated_header", message, "warn", line=line))
+        return True
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    mask: Mask = flags.to_numpy(zero_copy_only=False)
+    return mask
+
+
+def blank(cells: pa.Array) -> Mask:
+    ends = offsets(cells)
+    mask: Mask = ends[1:] == ends[:-1]
+    if ends[-1] > ends[0] and (spaces := pc.utf8_is_space(cells)).true_count:
+        mask |= as_mask(spaces.fill_null(False))
+    return mask
+
+
+def _blank_rows(columns: Sequence[pa.Array]) -> Mask:
+    rows = blank(columns[0])
+    for column in columns[1:]:
+        if not rows.any():
+            break
+        rows &= blank(column)
+    return rows
+
+
+def _with_nulls(cells: pa.Array, valid: Mask) -> pa.Array:
+    bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.string(), len(cells), [bitmap, *cells.buffers()[1:]])
