@@ -122,7 +122,7 @@ def _layout(match: re.Match[str], order: str, literal: str, locale: str | None) 
             first = len(match.string[: match.start(name)].encode())
             key = name.rstrip("0123456789")
             places[key] = (*places.get(key, ()), *range(first, first + len(text)))
-    facts = {name: 1 for name in ("y", "j") if name in places}
+    facts: dict[str, int] = {name: 1 for name in ("y", "j") if name in places}
     if "f" in places:
         places["f"], places["finer"] = places["f"][:6], places["f"][6:]
         facts["f"] = 10 ** (6 - len(places["f"]))

@@ -113,9 +113,9 @@ def _explain(
 def _by_evidence(
     day_first: Moments, month_first: Moments, two_ways: Vector, column: Column, evidence: Evidence
 ) -> Moments:
-    for order, own, other in (("dmy", day_first, month_first), ("mdy", month_first, day_first)):
+    for shown, own, other in (("dmy", day_first, month_first), ("mdy", month_first, day_first)):
         if (two_ways & (own.problems == 0) & (other.problems != 0)).any():
-            evidence.note("order", column.name, [order])
+            evidence.note("order", column.name, [shown])
     order = evidence.choose("order", column.name) if _clash(day_first, month_first).any() else None
     return _merge(day_first, month_first, order)
 
