@@ -73,8 +73,8 @@ def sync_all(paths: Iterable[Path]) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Readers see the old content or the new one. The caller is the only writer."""
-    draft = path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.tmp")
+    """Readers see the old content or the new one."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         draft.write_bytes(content)
         sync(draft)

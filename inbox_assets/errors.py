@@ -15,6 +15,10 @@ class TransientError(InboxError):
     """Worth another try: a dropped connection, a full disk, a busy lock."""
 
 
+class Busy(TransientError):
+    """Another process holds the lock."""
+
+
 class ConfigError(InboxError):
     """The set-up is wrong: stop, and leave every file where it is."""
 

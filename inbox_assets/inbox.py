@@ -1,0 +1,82 @@
+"""An opened home: its ledger, its tables, its locks and the clock, as the rules use them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from filelock import FileLock, Timeout
+
+from inbox_assets.clock import Clock
+from inbox_assets.config.home import Home
+from inbox_assets.errors import Busy
+from inbox_assets.ledger.database import Database
+from inbox_assets.ledger.queries import Ledger
+from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.store import Store
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+class Progress:
+    """Where long work says how far it is. This one tells nobody."""
+
+    def update(self, task: str, done: float, total: float) -> None:
+        pass
+
+
+class Inbox:
+    def __init__(
+        self,
+        home: Home,
+        *,
+        clock: Clock | None = None,
+        engine: "DuckDBPyConnection | None" = None,
+        run_id: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.home = home
+        self.clock = clock or Clock()
+        self.run_id = run_id
+        self.progress = progress or Progress()
+        self._given_engine = engine
+        self.ledger = Ledger(Database(home.private / "ledger.sqlite"))
+        self.store = Store(home.private / "tables")
+
+    @cached_property
+    def engine(self) -> "DuckDBPyConnection":
+        return self._given_engine or sql.connect()
+
+    def path(self, below_home: str) -> Path:
+        return self.home.root / below_home
+
+    def relative(self, path: Path) -> str:
+        """The ledger holds no absolute path, so that a home can be moved."""
+        return path.relative_to(self.home.root).as_posix()
+
+    @contextmanager
+    def lock(
+        self, name: str, work: Literal["intake", "load", "write"], *, wait: float = -1
+    ) -> Iterator[None]:
+        """The system frees it when its holder dies, so whoever gets it may clean up after them."""
+        directory = self.home.private / "locks"
+        directory.mkdir(exist_ok=True)
+        lock = FileLock(directory / f"{name}.{work}")
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise Busy(f"Another process is working on {name}. Try again later.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ledger.database.close()
+        if "engine" in vars(self) and not self._given_engine:
+            self.engine.close()

@@ -1,0 +1,1 @@
+"""A file's way through the four folders: wait, claim, fetch, and archive or quarantine."""

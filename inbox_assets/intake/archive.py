@@ -1,0 +1,94 @@
+"""Where a decided delivery's files go, and taking them there. No name is ever overwritten."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from inbox_assets import disk
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.connection import Connection
+from inbox_assets.ledger.records import Delivery, File
+from inbox_assets.model import State
+from inbox_assets.sources.places import final_name
+
+REPORTS = (".report.json", ".report.html")
+_LONGEST_NAME = 255
+
+
+def destinations(inbox: Inbox, delivery: Delivery, result: State, taken: set[Path]) -> list[Path]:
+    """A free place for each file. `taken` holds the places chosen and not yet filled."""
+    if result == State.QUARANTINED:
+        directory = inbox.home.folder(delivery.feed, "hatali")
+    else:
+        directory = inbox.home.folder(delivery.feed, "tamam") / str(delivery.day)
+    prefix = "tekrar_" if result == State.SKIPPED else ""
+    endings = ("", *REPORTS) if result == State.QUARANTINED else ("",)
+    places = []
+    for file in delivery.files:
+        count = 0
+        while True:
+            mark = f"~{delivery.id}" + (f"-{count}" if count > 1 else "") if count else ""
+            path = directory / _name(prefix + file.name, mark, len(endings[-1]))
+            group = [Path(f"{path}{ending}") for ending in endings]
+            if not any(each in taken or os.path.lexists(each) for each in group):
+                break
+            count += 1
+        taken.update(group)
+        places.append(path)
+    return places
+
+
+def _name(name: str, mark: str, room: int) -> str:
+    stem, ending = os.path.splitext(name)
+    while len(os.fsencode(stem + mark + ending)) + room > _LONGEST_NAME:
+        stem, ending = (stem[:-1], ending) if len(stem) > len(ending) else (stem, ending[:-1])
+    return stem + mark + ending
+
+
+def roll_forward(inbox: Inbox, moves: Sequence[Sequence[str | None]]) -> None:
+    """Do the journalled renames that are not yet done. A move from None removes its target."""
+    directories: set[Path] = set()
+    emptied: set[Path] = set()
+    for origin, place in moves:
+        assert place
+        target = inbox.path(place)
+        if origin is None:
+            target.unlink(missing_ok=True)
+        elif (source := inbox.path(origin)).exists():
+            if target.parent not in directories:
+                target.parent.mkdir(parents=True, exist_ok=True)
+            (disk.rename_new if place.startswith("data/") else os.replace)(source, target)
+            if source.parent.parent.name == "isleniyor":
+                emptied.add(source.parent)
+        directories.add(target.parent)
+    disk.sync_all(p for path in directories for p in (path, path.parent) if p.exists())
+    for directory in emptied:
+        with suppress(OSError):
+            directory.rmdir()
+
+
+def archive_originals(connection: Connection, delivery: Delivery) -> tuple[File, ...]:
+    """Archive or quarantine on the server too. The names are fixed, so this can be repeated."""
+    valid = delivery.result != State.QUARANTINED
+    if delivery.claim != "move" or connection.takes_originals:
+        return delivery.files
+    if not (directory := connection.places.final(valid=valid)):
+        return delivery.files
+    files = []
+    for file in delivery.files:
+        if file.origin:
+            name = final_name(
+                file.name, valid=valid, now=delivery.arrived_at, seed=str(delivery.id)
+            )
+            target = posixpath.join(directory, name)
+            if target != file.origin:
+                with suppress(FileNotFoundError):
+                    connection.source.rename(file.origin, target)
+                if posixpath.dirname(posixpath.dirname(file.origin)) == connection.places.claim:
+                    connection.source.tidy(posixpath.dirname(file.origin))
+            file = replace(file, origin=target)
+        files.append(file)
+    return tuple(files)

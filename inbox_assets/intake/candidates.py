@@ -1,0 +1,116 @@
+"""Sort a listing into deliveries that could be claimed, and files that must stay, with why."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.intake import naming
+from inbox_assets.intake.connection import Connection
+from inbox_assets.model import printable
+from inbox_assets.sources.contract import Entry
+from inbox_assets.sources.places import read_stamp
+
+
+@dataclass(frozen=True)
+class Candidate:
+    entries: tuple[Entry, ...]
+    """The primary file, then its companion."""
+    obstacle: naming.NotClaimable | None = None
+
+    @property
+    def path(self) -> str:
+        return self.entries[0].path
+
+    @property
+    def fingerprint(self) -> str:
+        return " ".join(entry.fingerprint for entry in self.entries)
+
+
+def candidates(
+    connection: Connection, entries: Sequence[Entry], neighbours: Sequence[Feed]
+) -> Iterator[Candidate]:
+    """`neighbours` are the other feeds on the same source, whose files are no concern of ours."""
+    feed = connection.feed
+    files = [entry for entry in entries if entry.kind == "file"]
+    groups = _by_profile(connection, files) if connection.grouping else _by_pattern(feed, files)
+    grouped = set()
+    for candidate in groups:
+        grouped.update(entry.path for entry in candidate.entries)
+        rival = next((n for n in neighbours if _owns(n, candidate.path)), None)
+        if candidate.obstacle:
+            yield candidate
+        elif rival and (feed.source.moves or rival.source.moves):
+            yield _stays(
+                candidate.entries,
+                "two_feeds",
+                f"It matches the feed {rival.name} too, and only one could take it. Narrow "
+                "`files.pattern` in one of them, or set `source.after: leave` in both.",
+            )
+        elif not candidate.entries[0].size:
+            yield _stays(candidate.entries, "empty", "It is empty. It loads once it has content.")
+        else:
+            yield candidate
+    for entry in entries:
+        theirs = any(_owns(n, entry.path) or _is_companion(n, entry) for n in neighbours)
+        if entry.path not in grouped and not theirs and not read_stamp(entry.name):
+            yield _stray(feed, entry)
+
+
+def _owns(feed: Feed, path: str) -> bool:
+    return bool(naming.match(feed, path)) and not naming.is_ignored(feed, path)
+
+
+def _stays(entries: Sequence[Entry], code: str, reason: str) -> Candidate:
+    return Candidate(tuple(entries), naming.NotClaimable(code, reason))
+
+
+def _stray(feed: Feed, entry: Entry) -> Candidate:
+    ignore = f"or add it to `files.ignore` in {feed.file.label}."
+    if entry.kind == "directory":
+        reason = f"It is a folder. Move its files up, put a / in `files.pattern`, {ignore}"
+    elif entry.kind == "other":
+        reason = f"It is a link or a device, which is not followed. Copy the file in, {ignore}"
+    elif _is_companion(feed, entry):
+        return _stays([entry], "companion", "It is a companion, and its file has not come.")
+    else:
+        reason = f"Its name does not match `files.pattern`. Rename it, change the pattern, {ignore}"
+    return _stays([entry], "unmatched", reason)
+
+
+def _is_companion(feed: Feed, entry: Entry) -> bool:
+    if not feed.files.companion:
+        return False
+    pieces = re.split(r"\{.*?\}", feed.files.companion.name)
+    return bool(re.fullmatch(".*".join(map(re.escape, pieces)), entry.name, re.I | re.S))
+
+
+def _by_pattern(feed: Feed, files: Sequence[Entry]) -> Iterator[Candidate]:
+    matches = [(entry, found) for entry in files if (found := naming.match(feed, entry.path))]
+    if not (companion := feed.files.companion):
+        yield from (Candidate((entry,)) for entry, _ in matches)
+        return
+    by_path = {naming.fold_part(entry.path): entry for entry in files}
+    for entry, found in matches:
+        if _is_companion(feed, entry):
+            continue
+        words = {"name": entry.name, "stem": entry.name.rsplit(".", 1)[0]} | found.groupdict("")
+        name = re.sub(r"\{(.*?)\}", lambda word: words[word[1]], companion.name)  # noqa: B023
+        path = posixpath.join(posixpath.dirname(entry.path), name)
+        other = by_path.get(naming.fold_part(path))
+        if other and (other.size or companion.kind == "done"):
+            yield Candidate((entry, other))
+        else:
+            lack = "is empty" if other else "has not come"
+            waiting = [entry, other] if other else [entry]
+            yield _stays(waiting, "companion", f'Its companion "{printable(name)}" {lack}.')
+
+
+def _by_profile(connection: Connection, files: Sequence[Entry]) -> Iterator[Candidate]:
+    assert connection.grouping
+    for group in connection.grouping.group(files):
+        if group.complete:
+            yield Candidate(group.files)
+        else:
+            yield _stays(group.files, "companion", f"The delivery {group}.")

@@ -1,0 +1,177 @@
+"""Make files ours: record the intent, rename, record the result.
+
+Each claim has a directory of its own, so its renames find no name taken, and recovery can tell
+from where a file is how far the claim came. The caller holds the feed's intake lock.
+"""
+
+import errno
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+
+from inbox_assets import disk
+from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.naming import Identity
+from inbox_assets.ledger.changes import Changes
+from inbox_assets.ledger.records import Delivery, File, Sighting
+from inbox_assets.model import printable
+
+
+@dataclass(frozen=True)
+class Arrival:
+    files: tuple[File, ...]
+    identity: Identity
+    at: datetime
+    fingerprint: str = ""
+
+
+def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> list[Delivery]:
+    if not arrivals:
+        return []
+    feed, now = connection.feed, inbox.clock.now()
+    with inbox.ledger.change(now) as changes:
+        intents = intend(inbox, connection, changes, arrivals)
+        if not feed.source.moves:
+            taken = [Sighting(a.files[0].path, a.fingerprint, now, "taken") for a in arrivals]
+            changes.put_sightings(feed.name, taken)
+            return [changes.update(d, "claimed", claimed=True) for d in intents]
+    return settle(inbox, connection, intents, begin=True)
+
+
+def intend(
+    inbox: Inbox, connection: Connection, changes: Changes, arrivals: Sequence[Arrival]
+) -> list[Delivery]:
+    """Number the arrivals, and choose where each file will be."""
+    feed = connection.feed
+    ordered = sorted(arrivals, key=lambda a: (a.at, a.files[0].modified, a.files[0].path))
+    versions: dict[date | None, dict[str, int]] = {}
+    drafts = []
+    for arrival, directory in zip(ordered, _directories(ordered), strict=True):
+        who = arrival.identity
+        # A statement's days are not known yet, so its versions count up over all days.
+        scope = None if feed.files.day_from else who.day
+        if scope not in versions:
+            versions[scope] = changes.last_versions(feed.name, scope)
+        last = versions[scope].get(who.part, 0)
+        version = last + 1 if who.version is None else who.version
+        versions[scope][who.part] = max(last, version)
+        drafts.append(
+            Delivery(
+                id=0,
+                feed=feed.name,
+                name=printable(arrival.files[0].name),
+                files=tuple(_placed(connection, file, directory) for file in arrival.files),
+                size=arrival.files[0].size,
+                day=who.day,
+                last_day=who.day,
+                part=who.part,
+                naming=who.naming,
+                version=version,
+                version_in_name=who.version is not None,
+                arrived_at=arrival.at,
+                claim="move" if feed.source.moves else "leave",
+            )
+        )
+    return changes.add(drafts)
+
+
+def settle(
+    inbox: Inbox, connection: Connection, intents: Sequence[Delivery], *, begin: bool
+) -> list[Delivery]:
+    """Carry out intents. Without `begin`, finish only those whose first rename has happened."""
+    won, lost, faults = [], [], []
+    for intent in intents:
+        try:
+            files = _take_all(inbox, connection, intent, begin)
+        except InboxError as fault:
+            # The rename may or may not have happened. The next scan looks.
+            faults.append(fault)
+            if connection.folder is None:
+                break
+            continue
+        if files:
+            won.append((intent, files))
+        else:
+            lost.append(intent)
+    homes = {inbox.path(f.kept).parent for _, files in won for f in files if f.kept}
+    disk.sync_all(path for home in homes if home.exists() for path in (home, home.parent))
+    with inbox.ledger.change(inbox.clock.now()) as changes:
+        changes.forget(lost)
+        changes.put_sightings(connection.feed.name, [], [d.files[0].path for d, _ in won])
+        claimed = [changes.update(d, "claimed", claimed=True, files=files) for d, files in won]
+    for directory in {inbox.path(f.kept).parent for d in lost for f in d.files if f.kept} - homes:
+        with suppress(OSError):
+            directory.rmdir()
+    if faults:
+        raise faults[0]
+    return claimed
+
+
+def _directories(arrivals: Sequence[Arrival]) -> Iterator[str]:
+    """One for all, but for files of one name that come from different places."""
+    token = os.urandom(4).hex()
+    counts: dict[str, int] = {}
+    for arrival in arrivals:
+        names = [file.name.casefold() for file in arrival.files]
+        count = max(counts.get(name, 0) for name in names)
+        counts.update(dict.fromkeys(names, count + 1))
+        yield f"{token}-{count}" if count else token
+
+
+def _placed(connection: Connection, file: File, directory: str) -> File:
+    feed, held = connection.feed, connection.places.claim
+    origin = file.origin or file.path
+    if feed.source.moves and held and not file.origin:
+        # A profile's claim directory is shared with `deliver`, which expects files right in it.
+        origin = posixpath.join(held, "" if connection.grouping else directory, file.name)
+    return replace(file, kept=f"data/{feed.name}/isleniyor/{directory}/{file.name}", origin=origin)
+
+
+def _take_all(
+    inbox: Inbox, connection: Connection, intent: Delivery, begin: bool
+) -> tuple[File, ...]:
+    """The primary file decides who wins. Its companion follows it."""
+    if intent.claim == "import":
+        whole = all(file.kept and inbox.path(file.kept).exists() for file in intent.files)
+        for file in () if whole else intent.files:
+            inbox.path(file.kept or "").unlink(missing_ok=True)
+        return intent.files if whole else ()
+    first, *rest = intent.files
+    primary = _take(inbox, connection, first) if begin else _taken(inbox, connection, first)
+    if not primary:
+        return ()
+    others = (_take(inbox, connection, f) or _taken(inbox, connection, f) or f for f in rest)
+    return (primary, *others)
+
+
+def _take(inbox: Inbox, connection: Connection, file: File) -> File | None:
+    assert file.kept and file.origin
+    if connection.takes_originals and connection.folder and file.origin != file.path:
+        target = inbox.path(file.kept)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            disk.rename_new(connection.folder / file.path, target)
+            return replace(file, origin=None)
+        except FileNotFoundError:
+            return _taken(inbox, connection, file)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise TransientError(disk.explain(error, printable)) from None
+    try:
+        if file.origin != file.path:
+            connection.source.rename(file.path, file.origin)
+    except (FileNotFoundError, FileExistsError):
+        return None if connection.grouping else _taken(inbox, connection, file)
+    return file
+
+
+def _taken(inbox: Inbox, connection: Connection, file: File) -> File | None:
+    assert file.kept and file.origin
+    if inbox.path(file.kept).exists():
+        return replace(file, origin=None)
+    return file if connection.source.stat(file.origin) else None

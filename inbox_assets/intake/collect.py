@@ -1,0 +1,54 @@
+"""Scan feeds, wait once for the files that are not yet still, and scan those feeds again."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import InboxError
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.scan import scan
+from inbox_assets.sources.connect import describe
+
+
+def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
+    """For each feed, the others that share its source."""
+    places = {name: describe(feed.source, feed.root, name) for name, feed in feeds.items()}
+    return {
+        name: [feeds[other] for other in feeds if other != name and places[other] == places[name]]
+        for name in feeds
+    }
+
+
+def collect(
+    inbox: Inbox, feed: Feed, neighbours: Sequence[Feed] = (), *, patience: timedelta
+) -> None:
+    """A file that needs longer than `patience` is left for a later pass."""
+    with Connection(feed) as connection:
+        ready_at = scan(inbox, connection, neighbours).ready_at
+        now = inbox.clock.now()
+        if until := _last_before(ready_at, now + patience):
+            inbox.clock.sleep(max(0.0, (until - now).total_seconds()) + 0.01)
+            scan(inbox, connection, neighbours)
+
+
+def collect_all(
+    inbox: Inbox, feeds: Sequence[Feed], neighbours: Mapping[str, Sequence[Feed]]
+) -> dict[str, InboxError]:
+    """Side by side, so that one wait covers all files and a dead server delays no other scan."""
+
+    def one(feed: Feed) -> InboxError | None:
+        try:
+            collect(inbox, feed, neighbours.get(feed.name, ()), patience=timedelta(minutes=1))
+        except InboxError as error:
+            return error
+        return None
+
+    with ThreadPoolExecutor(max(1, len(feeds)), "scan") as pool:
+        errors = list(pool.map(one, feeds))
+    return {feed.name: error for feed, error in zip(feeds, errors, strict=True) if error}
+
+
+def _last_before(moments: Sequence[datetime], limit: datetime) -> datetime | None:
+    return max((moment for moment in moments if moment <= limit), default=None)

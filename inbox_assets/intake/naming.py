@@ -1,0 +1,132 @@
+"""What a file's name says: whether it is the feed's, and its day, part and version."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.ledger.records import Naming
+from inbox_assets.model import printable
+
+_UNFINISHED = (".part", ".tmp", ".swp", ".filepart", ".crdownload")
+
+
+class NotClaimable(Exception):
+    """Why a file stays in the inbox."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Identity:
+    day: date
+    part: str
+    naming: Naming
+    version: int | None
+    """None where the pattern has no such group, and the claim numbers it."""
+
+
+def is_litter(name: str) -> bool:
+    """Hidden files, locks, and what a sender's tool writes before it renames."""
+    return name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED)
+
+
+def is_ignored(feed: Feed, path: str) -> bool:
+    names = {_normal(path), _normal(path.rpartition("/")[2])}
+    return any(re.fullmatch(p, n, re.I | re.S) for p in feed.files.ignore for n in names)
+
+
+def has_directories(feed: Feed) -> bool:
+    # `[^/]` keeps a pattern out of directories, so its slash does not count.
+    return "/" in re.sub(r"\[\^[^\]]*\]", "", feed.files.pattern)
+
+
+def match(feed: Feed, path: str) -> re.Match[str] | None:
+    subject = path if has_directories(feed) else path.rpartition("/")[2]
+    return feed.files.regex.fullmatch(_normal(subject))
+
+
+def fold_part(text: str) -> str:
+    """Lower case, with the Turkish dotted and dotless i as one letter."""
+    return printable(_normal(text).replace("İ", "i").replace("ı", "i").lower())
+
+
+def identify(feed: Feed, path: str, arrived_at: datetime, day: date | None = None) -> Identity:
+    """A `day` that the user gives stands over the name's, and lets any name pass."""
+    found = match(feed, path)
+    if not found and (day is None or feed.files.has("part")):
+        raise NotClaimable(
+            "unmatched",
+            f"The name does not match `files.pattern`. Rename the file, or change the pattern or "
+            f"`files.ignore` in {feed.file.label}.",
+        )
+    groups = found.groupdict() if found else {}
+    if day is None and groups.get("day") is not None:
+        day = _day(feed, groups["day"])
+    elif day is None:
+        day = feed.day_of(arrived_at + feed.files.arrival_offset)
+    return Identity(day, *_part(feed, path, groups), _version(feed, groups))
+
+
+def check_day(feed: Feed, day: date, now: datetime) -> None:
+    """Dagster has no partition for a day before the start or after today."""
+    if day < feed.start:
+        raise NotClaimable(
+            "before_start",
+            f"Its day, {day}, is before the feed's start, {feed.start}. To load it, move `start` "
+            f"in {feed.file.label}.",
+        )
+    if day > feed.day_of(now):
+        raise NotClaimable(
+            "future", f"Its day, {day}, is in the future. It loads then, unless you rename it."
+        )
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _day(feed: Feed, text: str) -> date:
+    for form in feed.files.day_format:
+        try:
+            day = datetime.strptime(text, form).date()
+        except ValueError:
+            continue
+        # strptime takes 2026111 for a day, though it could be either of two.
+        if not re.search(r"%[md]%|%\w%[md]", form) or len(day.strftime(form)) == len(text):
+            return day
+    raise NotClaimable(
+        "bad_day",
+        f'"{printable(text)}" in its name is not a day, read as {" or ".join(feed.files.day_format)}'
+        f". Rename the file, or set `files.day_format` in {feed.file.label}.",
+    )
+
+
+def _part(feed: Feed, path: str, groups: dict[str, str | None]) -> tuple[str, Naming]:
+    files = feed.files
+    if files.has("part"):
+        return fold_part(groups.get("part") or ""), "pattern"
+    by_name = not files.has("day") and not files.day_from and files.on_second_file != "replace"
+    if by_name or files.on_second_file == "add":
+        name = _normal(path if has_directories(feed) else path.rpartition("/")[2])
+        # Two versions of one file are one part, though their names differ.
+        if groups.get("version") and (found := files.regex.fullmatch(name)):
+            name = name[: found.start("version")] + name[found.end("version") :]
+        return fold_part(name), "name"
+    return "", "none"
+
+
+def _version(feed: Feed, groups: dict[str, str | None]) -> int | None:
+    if not feed.files.has("version"):
+        return None
+    text = groups.get("version") or "1"
+    if found := re.fullmatch(r"\D*(\d{1,18})\D*", text):
+        return int(found[1])
+    raise NotClaimable(
+        "bad_version",
+        f'"{printable(text)}" in its name is not a version. The `version` group of '
+        f"`files.pattern` in {feed.file.label} must hold one number.",
+    )

@@ -1,0 +1,152 @@
+"""One look at a feed's source: claim what has held still, and note why the rest stays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from inbox_assets import disk
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake import naming, watch
+from inbox_assets.intake.candidates import Candidate, candidates
+from inbox_assets.intake.claim import Arrival, claim, settle
+from inbox_assets.intake.connection import Connection, file_of
+from inbox_assets.intake.stability import wait_for
+from inbox_assets.intake.walk import walk
+from inbox_assets.ledger.records import Delivery, Scan, Sighting
+from inbox_assets.model import printable
+
+_UNSTABLE = "It has not yet held still for `files.stable_for`."
+_SCAN_NOTED_EVERY = timedelta(minutes=1)
+
+
+@dataclass
+class Scanned:
+    claimed: list[Delivery] = field(default_factory=list)
+    ready_at: list[datetime] = field(default_factory=list)
+    """When each unstable file will be ready, if it holds still."""
+
+
+def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> Scanned:
+    """Raises `Busy` where another scan of the feed does not end soon."""
+    feed = connection.feed
+    with inbox.lock(feed.name, "intake", wait=20):
+        try:
+            try:
+                scanned = _Look(inbox, connection).run(neighbours)
+            except OSError as error:
+                raise TransientError(disk.explain(error, printable)) from None
+        except InboxError as error:
+            _note_scan(inbox, feed, str(error))
+            raise
+        _note_scan(inbox, feed, None)
+    return scanned
+
+
+def _note_scan(inbox: Inbox, feed: Feed, error: str | None) -> None:
+    now, last = inbox.clock.now(), inbox.ledger.last_scan(feed.name)
+    if not last or last.error != error or now - last.at >= _SCAN_NOTED_EVERY:
+        with inbox.ledger.change(now) as changes:
+            changes.put_scan(Scan(feed.name, now, error))
+
+
+class _Look:
+    def __init__(self, inbox: Inbox, connection: Connection) -> None:
+        self.inbox, self.connection, self.feed = inbox, connection, connection.feed
+        self.now = inbox.clock.now()
+        self.before: dict[str, Sighting] = {}
+        self.seen: dict[str, Sighting] = {}
+        self.scanned = Scanned()
+
+    def run(self, neighbours: Sequence[Feed]) -> Scanned:
+        inbox, connection, ledger = self.inbox, self.connection, self.inbox.ledger
+        if unsettled := ledger.unsettled_claims(self.feed.name):
+            self.scanned.claimed += settle(inbox, connection, unsettled, begin=False)
+        grown = watch.look(inbox, connection, self.now)
+        listing = walk(connection, ledger, self.now)
+        # A file has held still only from the end of one listing to the start of another.
+        self.listed_at = inbox.clock.now()
+        self.before = ledger.sightings(self.feed.name, {*listing.listed, watch.SIGHTINGS})
+        found = candidates(connection, listing.entries, neighbours)
+        arrivals = [arrival for each in found if (arrival := self._arrival(each))]
+        grown = [growth for growth in grown if self._has_regrown(growth)]
+
+        changed = [s for path, s in self.seen.items() if self.before.get(path) != s]
+        gone = [p for p, s in self.before.items() if p not in self.seen and s.code != "taken"]
+        if changed or gone or listing.directories or listing.gone:
+            with ledger.change(self.now) as changes:
+                changes.put_sightings(self.feed.name, changed, gone)
+                changes.put_directories(self.feed.name, listing.directories, listing.gone)
+        self.scanned.claimed += [watch.reclaim(inbox, connection, growth) for growth in grown]
+        self.scanned.claimed += claim(inbox, connection, [*self._abandoned(), *arrivals])
+        return self.scanned
+
+    def _sight(self, path: str, fingerprint: str) -> Sighting:
+        before = self.before.get(path)
+        # A clock that was set back must not make a file wait for the difference.
+        if before and before.fingerprint == fingerprint and before.since <= self.listed_at:
+            return before
+        if before and before.fingerprint == fingerprint and before.code == "taken":
+            return before
+        return Sighting(path, fingerprint, self.listed_at, "unstable", _UNSTABLE)
+
+    def _is_ready(self, sighting: Sighting, size: int, path: Path | None) -> bool:
+        wait = wait_for(self.feed.files.stable_for, size, path)
+        if not wait or self.now >= sighting.since + wait:
+            return True
+        self.seen[sighting.path] = replace(sighting, code="unstable", reason=_UNSTABLE)
+        self.scanned.ready_at.append(sighting.since + wait)
+        return False
+
+    def _arrival(self, candidate: Candidate) -> Arrival | None:
+        sighting = self._sight(candidate.path, candidate.fingerprint)
+        if sighting.code == "taken":
+            return None
+        try:
+            if candidate.obstacle and candidate.obstacle.code == "unmatched":
+                raise candidate.obstacle
+            try:
+                identity = naming.identify(self.feed, candidate.path, sighting.since)
+            except naming.NotClaimable as unnamed:
+                raise candidate.obstacle or unnamed from None
+            naming.check_day(self.feed, identity.day, self.now)
+            if candidate.obstacle:
+                raise candidate.obstacle
+        except naming.NotClaimable as obstacle:
+            if obstacle.code != "before_start" or self.feed.source.moves:
+                stays = replace(sighting, code=obstacle.code, reason=str(obstacle))
+                self.seen[candidate.path] = stays
+            return None
+        folder = self.connection.folder
+        if not self._is_ready(
+            sighting, candidate.entries[0].size, folder and folder / candidate.path
+        ):
+            return None
+        files = tuple(map(file_of, candidate.entries))
+        return Arrival(files, identity, sighting.since, candidate.fingerprint)
+
+    def _has_regrown(self, growth: watch.Growth) -> bool:
+        path = watch.local_path(self.inbox, self.connection, growth)
+        sighting = self._sight(growth.key, growth.entry.fingerprint)
+        return self._is_ready(sighting, growth.entry.size, path)
+
+    def _abandoned(self) -> list[Arrival]:
+        """What a killed `deliver` left in a profile's claim directory."""
+        grouping, held = self.connection.grouping, self.connection.places.claim
+        if not grouping or not held or not self.feed.source.moves:
+            return []
+        ours = {f.origin for d in self.inbox.ledger.open(self.feed.name) for f in d.files}
+        entries = [entry for entry in self.connection.source.list(held) if entry.path not in ours]
+        arrivals = []
+        for group in grouping.group(entries):
+            try:
+                identity = naming.identify(self.feed, group.files[0].name, self.now)
+                naming.check_day(self.feed, identity.day, self.now)
+            except naming.NotClaimable:
+                continue
+            if group.complete:
+                files = tuple(replace(file_of(entry), origin=entry.path) for entry in group.files)
+                arrivals.append(Arrival(files, identity, self.now))
+        return arrivals

@@ -1,0 +1,105 @@
+"""List a source, at a cost that does not grow with years of dated directories.
+
+A directory is listed when it is new, when its own time has changed, while it holds recent days or
+waiting files, and otherwise in turn, so that each is listed at least once a day.
+"""
+
+import math
+import posixpath
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+
+from inbox_assets.intake import naming
+from inbox_assets.intake.connection import Connection
+from inbox_assets.ledger.queries import Ledger
+from inbox_assets.ledger.records import Directory
+from inbox_assets.sources.contract import Entry
+
+_RECENT = timedelta(days=7)
+_LEAST_IN_TURN = 10
+_DEEPEST = 8
+
+
+@dataclass
+class Listing:
+    entries: list[Entry] = field(default_factory=list)
+    listed: set[str] = field(default_factory=set)
+    """The directories whose entries are all here."""
+    directories: list[Directory] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+
+
+def walk(connection: Connection, ledger: Ledger, now: datetime) -> Listing:
+    feed = connection.feed
+    places = vars(connection.places).values() if feed.source.moves else ()
+    ours = {posixpath.normpath(place) for place in places if place}
+    deep = naming.has_directories(feed)
+    known = ledger.directories(feed.name) if deep else {}
+    wanted = _wanted(known, ledger, feed.name, feed.day_of(now), now) if deep else set()
+    listing = Listing()
+    pending = [Entry("", 0, 0, "directory")]
+    present = set()
+    while pending:
+        directory = pending.pop()
+        entries = [
+            entry
+            for entry in connection.source.list(directory.path)
+            if entry.path not in ours
+            and not naming.is_litter(entry.name)
+            and not naming.is_ignored(feed, entry.path)
+        ]
+        listing.listed |= {directory.path, *(posixpath.dirname(entry.path) for entry in entries)}
+        for entry in entries:
+            if entry.kind != "directory" or not deep or entry.path.count("/") >= _DEEPEST:
+                listing.entries.append(entry)
+                continue
+            present.add(entry.path)
+            before = known.get(entry.path)
+            if not before or before.fingerprint != entry.fingerprint or entry.path in wanted:
+                pending.append(entry)
+        if directory.path:
+            before = known.get(directory.path)
+            day = _last_day(connection, entries, now) or (before.day if before else None)
+            # A directory of directories is listed for its children's sake, and not for its own.
+            parent = any(entry.kind == "directory" for entry in entries)
+            day = day or (date.min if parent else feed.day_of(now))
+            listing.directories.append(Directory(directory.path, directory.fingerprint, now, day))
+    listing.gone = [
+        path for path in known if posixpath.dirname(path) in listing.listed and path not in present
+    ]
+    listing.gone += [
+        path for path in known if any(path.startswith(f"{gone}/") for gone in listing.gone)
+    ]
+    listing.listed.update(listing.gone)
+    return listing
+
+
+def _wanted(
+    known: dict[str, Directory], ledger: Ledger, feed: str, today: date, now: datetime
+) -> set[str]:
+    wanted = {path for path, directory in known.items() if directory.day >= today - _RECENT}
+    wanted |= {
+        posixpath.dirname(sighting.path)
+        for sighting in ledger.waiting(feed)
+        if sighting.code != "unmatched"
+    }
+    # The newest directories hold the next day's, wherever the feed stopped.
+    wanted |= {d.path for d in sorted(known.values(), key=lambda d: d.day)[-2:]}
+    rest = sorted((d for d in known.values() if d.path not in wanted), key=lambda d: d.listed_at)
+    idle = now - max((directory.listed_at for directory in known.values()), default=now)
+    turn = max(_LEAST_IN_TURN, math.ceil(len(rest) * (idle / timedelta(days=1))))
+    wanted |= {directory.path for directory in rest[:turn]}
+    for path in list(wanted):
+        while path := posixpath.dirname(path).rstrip("/"):
+            wanted.add(path)
+    return wanted
+
+
+def _last_day(connection: Connection, entries: list[Entry], now: datetime) -> date | None:
+    days = []
+    for entry in entries if connection.feed.files.has("day") else ():
+        try:
+            days.append(naming.identify(connection.feed, entry.path, now).day)
+        except naming.NotClaimable:
+            continue
+    return max(days, default=None)

@@ -1,0 +1,120 @@
+"""Watch an original for an hour after its load: a paused writer may still have it open."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.connection import Connection
+from inbox_assets.ledger.records import OPEN, Delivery
+from inbox_assets.model import State
+from inbox_assets.sources.contract import Entry
+from inbox_assets.sources.folder import FolderSource
+
+WATCH = timedelta(hours=1)
+_REMOTE_LOOKS = 50
+
+
+@dataclass(frozen=True)
+class Growth:
+    delivery: Delivery
+    entry: Entry
+
+    @property
+    def key(self) -> str:
+        """Its path among the sightings, where no real file's can clash with it."""
+        return f"{SIGHTINGS}/{self.delivery.id}-{self.delivery.files[0].name}"
+
+
+SIGHTINGS = ".grown"
+
+
+def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
+    """The originals that have changed. The watch on the others ends with a look after the hour."""
+    grown, later, over = [], [], []
+    for delivery in _due(inbox, connection, now):
+        file, since = delivery.files[0], delivery.finished_at or now
+        if file.origin:
+            entry = connection.source.stat(file.origin)
+        else:
+            entry = FolderSource(inbox.home.root).stat(file.kept) if file.kept else None
+        if entry and (entry.size, entry.modified) != (file.size, file.modified):
+            grown.append(Growth(delivery, entry))
+        elif not entry or now >= since + WATCH:
+            over.append(delivery)
+        elif connection.folder is None:
+            later.append((delivery, min(now + (now - since), since + WATCH)))
+    for delivery in over if connection.takes_originals else ():
+        _drop_originals(connection, delivery)
+    if later or over:
+        with inbox.ledger.change(now) as changes:
+            for delivery, moment in [*later, *((delivery, None) for delivery in over)]:
+                changes.update(delivery, watch_at=moment)
+    return grown
+
+
+def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
+    """The grown file is a new version. It stays the same file, so that it can grow again."""
+    old, now = growth.delivery, inbox.clock.now()
+    directory = f"data/{old.feed}/isleniyor/{os.urandom(4).hex()}"
+    primary = replace(old.files[0], size=growth.entry.size, modified=growth.entry.modified)
+    files = (replace(primary, tag=growth.entry.tag), *old.files[1:])
+    with inbox.ledger.change(now) as changes:
+        scope = None if connection.feed.files.day_from else old.day
+        last = changes.last_versions(old.feed, scope).get(old.part, 0)
+        draft = Delivery(
+            **{name: getattr(old, name) for name in _INHERITED},
+            id=0,
+            # A file of our own is brought to `isleniyor` by the load; one at the source is fetched.
+            files=tuple(
+                replace(file, kept=f"{directory}/{file.name}") if file.origin else file
+                for file in files
+            ),
+            size=growth.entry.size,
+            version=old.version if old.version_in_name else last + 1,
+            arrived_at=now,
+        )
+        (new,) = changes.add([draft])
+        note = f"Its writer went on; the whole file is delivery {new.id}."
+        changes.update(
+            old,
+            note,
+            reason=note,
+            watch_at=None,
+            attention=False,
+            files=tuple(replace(f, origin=None, kept=f.origin and f.kept) for f in old.files),
+        )
+        changes.put_sightings(old.feed, [], [growth.key])
+        new = changes.update(new, f"grown from delivery {old.id}", claimed=True)
+    if not primary.origin and old.state == State.QUARANTINED:
+        for report in old.outcome.reports:
+            inbox.path(report).unlink(missing_ok=True)
+    return new
+
+
+_INHERITED = ("feed", "name", "day", "last_day", "part", "naming", "version_in_name", "claim")
+
+
+def local_path(inbox: Inbox, connection: Connection, growth: Growth) -> Path | None:
+    base = connection.folder if growth.delivery.files[0].origin else inbox.home.root
+    return base and base / growth.entry.path
+
+
+def _due(inbox: Inbox, connection: Connection, now: datetime) -> Iterator[Delivery]:
+    watched = [d for d in inbox.ledger.watched(connection.feed.name) if d.state not in OPEN]
+    if connection.folder is not None:
+        return iter(watched)
+    # Each look costs a round trip, so they grow rarer, and a scan makes only so many.
+    due = sorted((d.watch_at, d.id, d) for d in watched if d.watch_at and d.watch_at <= now)
+    return (delivery for _, _, delivery in due[:_REMOTE_LOOKS])
+
+
+def _drop_originals(connection: Connection, delivery: Delivery) -> None:
+    """Finish a move from another volume: our copy is verified, and the original held still."""
+    for file in delivery.files:
+        if file.origin and connection.folder:
+            (connection.folder / file.origin).unlink(missing_ok=True)
+            connection.source.tidy(posixpath.dirname(file.origin))

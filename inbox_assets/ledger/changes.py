@@ -1,0 +1,125 @@
+"""What can be changed in the ledger, within one transaction."""
+
+import dataclasses
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.records import Day, Delivery, Directory, Scan, Sighting, Slot
+
+T = TypeVar("T")
+BLOCK = 2000
+"""Deliveries in one file of `inbox.files`, so that a pass rewrites little of a long history."""
+_D = schema.deliveries.c
+
+
+def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
+    """Databases limit the number of values in one statement."""
+    listed = list(items)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+class Changes:
+    def __init__(
+        self, connection: sa.Connection, now: datetime, run_id: str | None, actor: str | None
+    ) -> None:
+        self.connection = connection
+        self._stamp = {"at": now, "run_id": run_id, "actor": actor}
+        self._updates: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._events: list[dict[str, Any]] = []
+
+    def add(self, drafts: Sequence[Delivery]) -> list[Delivery]:
+        """Give new deliveries their ids, in order."""
+        if not drafts:
+            return []
+        rows = [{k: v for k, v in vars(draft).items() if k != "id"} for draft in drafts]
+        insert = schema.deliveries.insert().returning(_D.id, sort_by_parameter_order=True)
+        ids = self.connection.scalars(insert, rows)
+        return [dataclasses.replace(draft, id=id) for draft, id in zip(drafts, ids, strict=True)]
+
+    def forget(self, unclaimed: Iterable[Delivery]) -> None:
+        """Drop intents whose file another claimer won."""
+        self.delete(schema.deliveries, [delivery.id for delivery in unclaimed])
+
+    def update(self, delivery: Delivery, note: str | None = None, **values: Any) -> Delivery:
+        """Write only the given columns. A new state, or a note, goes on record as an event."""
+        self._updates[delivery.id].update(values)
+        changed = dataclasses.replace(delivery, **values)
+        if note or changed.state != delivery.state:
+            event = {"delivery": changed.id, "feed": changed.feed, "state": changed.state}
+            self._events.append(self._stamp | event | {"note": note})
+        return changed
+
+    def last_versions(self, feed: str, day: date | None) -> dict[str, int]:
+        """By part, on one day or over all days."""
+        query = sa.select(_D.part, sa.func.max(_D.version)).where(_D.feed == feed)
+        query = query if day is None else query.where(_D.day == day)
+        return {part: last for part, last in self.connection.execute(query.group_by(_D.part))}  # noqa: C416
+
+    def put_slots(self, slots: Iterable[Slot], gone: Iterable[Slot] = ()) -> None:
+        self._remove(schema.slots, [vars(slot) for slot in gone])
+        self.put(schema.slots, [vars(slot) for slot in slots])
+
+    def put_days(self, days: Iterable[Day]) -> None:
+        self.put(schema.days, [vars(day) for day in days])
+
+    def put_scan(self, scan: Scan) -> None:
+        self.put(schema.scans, [vars(scan)])
+
+    def put_feed_file(self, feed: str, version: str, text: str) -> None:
+        self.put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
+
+    def put_sightings(self, feed: str, seen: Iterable[Sighting], gone: Iterable[str] = ()) -> None:
+        def key(path: str) -> dict[str, str]:
+            return {"feed": feed, "directory": posixpath.dirname(path), "path": path}
+
+        self._remove(schema.sightings, [key(path) for path in gone])
+        self.put(schema.sightings, [vars(sighting) | key(sighting.path) for sighting in seen])
+
+    def put_directories(self, feed: str, seen: Iterable[Directory], gone: Iterable[str]) -> None:
+        self._remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
+        self.put(schema.directories, [vars(directory) | {"feed": feed} for directory in seen])
+
+    def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
+        self.connection.execute(schema.journal.insert().values(feed=feed, moves=moves))
+
+    def announce(self, feed: str, news: Iterable[tuple[date, str]]) -> None:
+        """Note what Dagster has to be told: a day, and `ham`, `temiz`, `ozet` or `checks`."""
+        if rows := [{"feed": feed, "day": day, "layer": layer} for day, layer in sorted(set(news))]:
+            self.connection.execute(schema.news.insert(), rows)
+
+    def delete(self, table: sa.Table, ids: Iterable[int]) -> None:
+        for chunk in chunks(ids):
+            self.connection.execute(table.delete().where(table.c.id.in_(chunk)))
+
+    def put(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert, or replace by primary key."""
+        if rows:
+            self._remove(table, rows)
+            self.connection.execute(table.insert(), rows)
+
+    def _remove(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            keys = list(table.primary_key)
+            statement = table.delete().where(*(key == sa.bindparam(key.name) for key in keys))
+            self.connection.execute(
+                statement, [{k.name: row[k.name] for k in keys} for row in rows]
+            )
+
+    def flush(self) -> None:
+        alike: dict[frozenset[str], list[dict[str, Any]]] = defaultdict(list)
+        for id, values in self._updates.items():
+            if values:
+                alike[frozenset(values)].append(values | {"which": id})
+        for rows in alike.values():
+            statement = schema.deliveries.update().where(_D.id == sa.bindparam("which"))
+            self.connection.execute(statement, rows)
+        if self._events:
+            self.connection.execute(schema.events.insert(), self._events)
+        if blocks := {id // BLOCK for id in self._updates}:
+            self.connection.execute(schema.unexported.insert(), [{"block": b} for b in blocks])

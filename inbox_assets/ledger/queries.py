@@ -1,0 +1,139 @@
+"""What can be asked of the ledger."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.changes import Changes, chunks
+from inbox_assets.ledger.database import Database
+from inbox_assets.ledger.records import OPEN, Day, Delivery, Directory, Scan, Sighting, Slot
+from inbox_assets.model import State
+
+R = TypeVar("R")
+_D = schema.deliveries.c
+_S = schema.slots.c
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @contextmanager
+    def change(
+        self, now: datetime, *, run_id: str | None = None, actor: str | None = None
+    ) -> Iterator[Changes]:
+        """One transaction."""
+        with self.database.writing() as connection:
+            changes = Changes(connection, now, run_id, actor)
+            yield changes
+            changes.flush()
+
+    def rows(self, query: sa.Select[Any]) -> list[Any]:
+        with self.database.reading() as connection:
+            return list(connection.execute(query))
+
+    def records(self, record: type[R], table: sa.Table, *where: Any) -> list[R]:
+        query = sa.select(*schema.columns_of(table, record)).where(*where)
+        return [record(*row) for row in self.rows(query)]
+
+    def deliveries(self, *where: Any) -> list[Delivery]:
+        return sorted(self.records(Delivery, schema.deliveries, *where), key=lambda d: d.id)
+
+    def by_id(self, ids: Iterable[int | None]) -> dict[int, Delivery]:
+        wanted = {id for id in ids if id is not None}
+        return {d.id: d for chunk in chunks(wanted) for d in self.deliveries(_D.id.in_(chunk))}
+
+    def open(self, feed: str) -> list[Delivery]:
+        """Claims under way, and claimed deliveries that are not yet dealt with."""
+        return self.deliveries(_D.feed == feed, _D.state.in_(OPEN))
+
+    def due(self, feed: str, now: datetime) -> list[Delivery]:
+        waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
+        return self.deliveries(_D.feed == feed, _D.state.in_(OPEN), _D.claimed, waited)
+
+    def unsettled_claims(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
+
+    def needing_attention(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.attention == sa.true())
+
+    def watched(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.watch_at.is_not(None))
+
+    def of_size(self, feed: str, sizes: Collection[int]) -> list[Delivery]:
+        """The decided deliveries that a file of one of these sizes could repeat."""
+        decided = _D.result.in_((State.FINISHED, State.QUARANTINED))
+        return [
+            delivery
+            for chunk in chunks(sizes)
+            for delivery in self.deliveries(_D.feed == feed, _D.size.in_(chunk), decided)
+        ]
+
+    def slots(self, feed: str, first: date, last: date | None = None) -> list[Slot]:
+        span = _S.day.between(first, last or first)
+        found = self.records(Slot, schema.slots, _S.feed == feed, span)
+        return sorted(found, key=lambda slot: (slot.day, slot.part))
+
+    def slots_of(self, delivery: int) -> list[Slot]:
+        """Where a delivery is current."""
+        return self.records(Slot, schema.slots, _S.current == delivery)
+
+    def slot_before(self, feed: str, part: str, day: date) -> Slot | None:
+        """The same part on its last loaded day before this one."""
+        query = (
+            sa.select(*schema.columns_of(schema.slots, Slot))
+            .where(_S.feed == feed, _S.part == part, _S.day < day, _S.current.is_not(None))
+            .order_by(_S.day.desc())
+            .limit(1)
+        )
+        return next((Slot(*row) for row in self.rows(query)), None)
+
+    def stale_days(self, feed: str, rules: str) -> list[date]:
+        query = sa.select(_S.day).where(_S.feed == feed, _S.rules != rules).distinct()
+        return sorted(day for (day,) in self.rows(query))
+
+    def days(self, feed: str, first: date = date.min, last: date = date.max) -> dict[date, Day]:
+        table = schema.days
+        found = self.records(Day, table, table.c.feed == feed, table.c.day.between(first, last))
+        return {day.day: day for day in sorted(found, key=lambda day: day.day)}
+
+    def journal(self, feed: str) -> list[tuple[int, list[list[str | None]]]]:
+        table = schema.journal
+        query = sa.select(table.c.id, table.c.moves).where(table.c.feed == feed)
+        return [(id, moves) for id, moves in self.rows(query.order_by(table.c.id))]
+
+    def news(self, feed: str) -> list[tuple[int, date, str]]:
+        table = schema.news
+        query = sa.select(table.c.id, table.c.day, table.c.layer).where(table.c.feed == feed)
+        return [(id, day, layer) for id, day, layer in self.rows(query)]
+
+    def sightings(self, feed: str, directories: Collection[str]) -> dict[str, Sighting]:
+        table = schema.sightings
+        return {
+            sighting.path: sighting
+            for chunk in chunks(directories)
+            for sighting in self.records(
+                Sighting, table, table.c.feed == feed, table.c.directory.in_(chunk)
+            )
+        }
+
+    def waiting(self, feed: str) -> list[Sighting]:
+        table = schema.sightings
+        # Two ranges can use the index, where `!=` would read every file that was ever taken.
+        found = [
+            sighting
+            for side in (table.c.code < "taken", table.c.code > "taken")
+            for sighting in self.records(Sighting, table, table.c.feed == feed, side)
+        ]
+        return sorted(found, key=lambda sighting: sighting.path)
+
+    def directories(self, feed: str) -> dict[str, Directory]:
+        found = self.records(Directory, schema.directories, schema.directories.c.feed == feed)
+        return {directory.path: directory for directory in found}
+
+    def last_scan(self, feed: str) -> Scan | None:
+        return next(iter(self.records(Scan, schema.scans, schema.scans.c.feed == feed)), None)

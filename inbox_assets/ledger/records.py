@@ -1,0 +1,170 @@
+"""What the ledger holds, as plain values. None of it is ever a cell value or a secret."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Any, Literal
+
+from inbox_assets.model import Finding, State, Verdict
+
+OPEN = (State.PENDING, State.DOWNLOADING, State.PARSING, State.DELIVERING, State.FAILED)
+"""The states from which work is still to be done."""
+
+Naming = Literal["pattern", "name", "none"]
+"""Where a part comes from: the pattern's group, the file's name, or nowhere."""
+
+
+@dataclass(frozen=True)
+class File:
+    """One file of a delivery."""
+
+    path: str
+    """Where it arrived, below the source."""
+    size: int
+    modified: int
+    tag: str = ""
+    size_is_exact: bool = True
+    kept: str | None = None
+    """Ours, below the home. None once it is pruned, or has grown into a new delivery."""
+    origin: str | None = None
+    """Where the original is on the source. None where `kept` is the original itself."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What reading a delivery showed."""
+
+    verdicts: tuple[Verdict, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By table: the detected format and the file's own column names, for a rebuild."""
+    reports: tuple[str, ...] = ()
+    """The files written beside a quarantined delivery, below the home."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    id: int
+    feed: str
+    name: str
+    files: tuple[File, ...]
+    """The primary file, then its companion if it has one."""
+    day: date
+    last_day: date
+    """Later than `day` only under `files.day_from`."""
+    part: str
+    naming: Naming
+    version: int
+    version_in_name: bool
+    arrived_at: datetime
+    claim: Literal["move", "leave", "import"]
+    claimed: bool = False
+    """False between the intent to claim and its result."""
+    state: State = State.PENDING
+    result: State | None = None
+    """The state that follows `delivering`."""
+    reason: str | None = None
+    sha256: str | None = None
+    size: int = 0
+    is_current: bool = False
+    attention: bool = False
+    """A person has to deal with it: set until a later version or `dismiss` resolves it."""
+    accepted: bool = False
+    attempts: int = 0
+    next_try_at: datetime | None = None
+    finished_at: datetime | None = None
+    watch_at: datetime | None = None
+    """When to look again whether a paused writer went on. None once the watch is over."""
+    run_id: str | None = None
+    feed_version: str | None = None
+    rows_read: int | None = None
+    rows_loaded: int | None = None
+    rows_rejected: int | None = None
+    rows_erased: int | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+
+    @property
+    def days(self) -> list[date]:
+        return days_between(self.day, self.last_day)
+
+    def follows(self, other: "Delivery") -> bool:
+        """Whether this is the later version. Ids count up in the order of the claims."""
+        if self.version_in_name and other.version_in_name:
+            return (self.version, self.id) > (other.version, other.id)
+        return self.id > other.id
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One part of one day, and the deliveries whose rows stand in it."""
+
+    feed: str
+    day: date
+    part: str
+    ham: int
+    ham_rows: dict[str, int]
+    """By table, as are the other counts."""
+    rejected_rows: dict[str, int]
+    current: int | None = None
+    rows: dict[str, int] = field(default_factory=dict)
+    held: bool = False
+    """`ham` shows a reading that failed, so the raw rows of `current` are set aside."""
+    rules: str | None = None
+    """The feed's rules under which `current` was built."""
+
+
+@dataclass(frozen=True)
+class Day:
+    """What is known of a loaded day as a whole."""
+
+    feed: str
+    day: date
+    revision: int = 0
+    """Counts the changes to the day's `temiz`."""
+    complete: bool = False
+    """Whether `ozet` is built."""
+    measures: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By table: each numeric measure over the whole day."""
+    warnings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A file in an inbox that is waiting, or that we have taken and left in place."""
+
+    path: str
+    fingerprint: str
+    since: datetime
+    code: str
+    reason: str = ""
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.code not in ("taken", "unstable")
+
+
+@dataclass(frozen=True)
+class Directory:
+    """A directory below a source, as it was when last listed."""
+
+    path: str
+    fingerprint: str
+    listed_at: datetime
+    day: date
+    """The last day of any file in it, else the day on which it was first seen."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The last look at a feed's source."""
+
+    feed: str
+    at: datetime
+    error: str | None = None
+
+
+def days_between(first: date, last: date) -> list[date]:
+    return [first + timedelta(days=step) for step in range((last - first).days + 1)]

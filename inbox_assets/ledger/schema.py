@@ -1,0 +1,246 @@
+"""The ledger's tables, and the steps from each older version of them to today's."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Boolean, Column, Date, Index, Integer, String, Table, Text
+
+from inbox_assets.errors import ConfigError
+from inbox_assets.ledger.records import File, Outcome
+from inbox_assets.model import Finding, State, Verdict
+
+VERSION = 1
+MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
+"""By the version that each step starts from."""
+
+
+def _coded(
+    base: Any, encode: Callable[[Any], Any], decode: Callable[[Any], Any]
+) -> sa.TypeDecorator[Any]:
+    class Coded(sa.TypeDecorator[Any]):
+        impl = base
+        cache_ok = True
+
+        def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+            return None if value is None else encode(value)
+
+        def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+            return None if value is None else decode(value)
+
+    return Coded()
+
+
+def _plain(items: Any) -> list[dict[str, Any]]:
+    return [vars(item) for item in items]
+
+
+def _each(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    return lambda items: tuple(kind(**item) for item in items)
+
+
+def _encode_outcome(outcome: Outcome) -> dict[str, Any]:
+    return vars(outcome) | {name: _plain(getattr(outcome, name)) for name in _NESTED}
+
+
+def _decode_outcome(data: dict[str, Any]) -> Outcome:
+    nested = {name: _each(kind)(data[name]) for name, kind in _NESTED.items()}
+    return Outcome(**data | nested | {"reports": tuple(data["reports"])})
+
+
+def _naive(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+_NESTED = {"verdicts": Verdict, "findings": Finding}
+Moment = _coded(sa.DateTime, _naive, lambda moment: moment.replace(tzinfo=UTC))
+# A partner's file name may hold any bytes.
+AnyPath = _coded(sa.LargeBinary, os.fsencode, lambda raw: os.fsdecode(bytes(raw)))
+_State = _coded(String, str, State)
+_Count = sa.BigInteger()
+# SQLite counts up only a key that is spelled INTEGER.
+Id = sa.BigInteger().with_variant(Integer, "sqlite")
+
+metadata = sa.MetaData()
+
+version = Table("ledger_version", metadata, Column("version", Integer, nullable=False))
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("feed", String, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("files", _coded(sa.JSON, _plain, _each(File)), nullable=False),
+    Column("day", Date, nullable=False),
+    Column("last_day", Date, nullable=False),
+    Column("part", Text, nullable=False),
+    Column("naming", String, nullable=False),
+    Column("version", _Count, nullable=False),
+    Column("version_in_name", Boolean, nullable=False),
+    Column("arrived_at", Moment, nullable=False),
+    Column("claim", String, nullable=False),
+    Column("claimed", Boolean, nullable=False),
+    Column("state", _State, nullable=False),
+    Column("result", _State),
+    Column("reason", Text),
+    Column("sha256", String),
+    Column("size", _Count, nullable=False),
+    Column("is_current", Boolean, nullable=False),
+    Column("attention", Boolean, nullable=False),
+    Column("accepted", Boolean, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("next_try_at", Moment),
+    Column("finished_at", Moment),
+    Column("watch_at", Moment),
+    Column("run_id", String),
+    Column("feed_version", String),
+    Column("rows_read", _Count),
+    Column("rows_loaded", _Count),
+    Column("rows_rejected", _Count),
+    Column("rows_erased", _Count),
+    Column("outcome", _coded(sa.JSON, _encode_outcome, _decode_outcome), nullable=False),
+    Index("deliveries_by_state", "feed", "state"),
+    Index("deliveries_by_day", "feed", "day"),
+    Index("deliveries_by_size", "feed", "size"),
+    Index("deliveries_by_attention", "feed", "attention"),
+    Index("deliveries_by_watch", "feed", "watch_at"),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("delivery", _Count, nullable=False, index=True),
+    Column("feed", String, nullable=False),
+    Column("state", _State, nullable=False),
+    Column("note", Text),
+    Column("actor", Text),
+    Column("run_id", String),
+)
+
+slots = Table(
+    "slots",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("ham", _Count, nullable=False),
+    Column("ham_rows", sa.JSON, nullable=False),
+    Column("rejected_rows", sa.JSON, nullable=False),
+    Column("current", _Count, index=True),
+    Column("rows", sa.JSON, nullable=False),
+    Column("held", Boolean, nullable=False),
+    Column("rules", String),
+    Index("slots_by_part", "feed", "part", "day"),
+)
+
+days = Table(
+    "days",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("complete", Boolean, nullable=False),
+    Column("measures", sa.JSON, nullable=False),
+    Column("warnings", _coded(sa.JSON, _plain, _each(Finding)), nullable=False),
+)
+
+# Renames that are decided, and perhaps not yet done.
+journal = Table(
+    "journal",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("feed", String, nullable=False),
+    Column("moves", sa.JSON, nullable=False),
+)
+
+# Changes to a day's layers that Dagster has not been told of.
+news = Table(
+    "news",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("feed", String, nullable=False, index=True),
+    Column("day", Date, nullable=False),
+    Column("layer", String, nullable=False),
+)
+
+# Blocks of deliveries that changed since `inbox.files` was written.
+unexported = Table(
+    "unexported",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("block", Integer, nullable=False),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("directory", AnyPath, primary_key=True),
+    Column("path", AnyPath, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("code", String, nullable=False),
+    Column("reason", Text, nullable=False),
+    Index("sightings_by_code", "feed", "code"),
+)
+
+directories = Table(
+    "directories",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("path", AnyPath, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("listed_at", Moment, nullable=False),
+    Column("day", Date, nullable=False),
+)
+
+scans = Table(
+    "scans",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("error", Text),
+)
+
+feed_files = Table(
+    "feed_files",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("version", String, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+
+def columns_of(table: Table, record: Any) -> list[Column[Any]]:
+    """A table's columns in the order of a record's fields, so that a row builds the record."""
+    return [table.c[field.name] for field in dataclasses.fields(record)]
+
+
+def stored_version(connection: sa.Connection) -> int | None:
+    if not sa.inspect(connection).has_table(version.name):
+        return None
+    return connection.scalar(sa.select(version.c.version))
+
+
+def upgrade(connection: sa.Connection) -> None:
+    """Bring the ledger to today's version, within the caller's one transaction."""
+    found = stored_version(connection)
+    if found is None:
+        metadata.create_all(connection)
+        connection.execute(version.insert().values(version=VERSION))
+        return
+    if found > VERSION:
+        raise ConfigError(
+            f"The ledger has format {found}, and this release knows up to {VERSION}. "
+            "Upgrade inbox-assets."
+        )
+    for step in range(found, VERSION):
+        MIGRATIONS[step](connection)
+    connection.execute(version.update().values(version=VERSION))

@@ -1,0 +1,1 @@
+"""The tables: Parquet files, a file per feed, table and day, and the DuckDB views over them."""

@@ -1,0 +1,125 @@
+"""Rows on their way to a table: in memory while they are few, else streamed to a Parquet file."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+ROW_GROUP_BYTES = 8 * 2**20
+_BACKLOG = 2
+
+
+class Spool:
+    def __init__(self, schema: pa.Schema, path: Path) -> None:
+        self.schema = schema
+        self.path = path
+        self.rows = 0
+        self.bytes_in_memory = 0
+        self._batches: list[pa.RecordBatch] = []
+        self._writer: pq.ParquetWriter | None = None
+        self._thread: ThreadPoolExecutor | None = None
+        self._writes: deque[Future[None]] = deque()
+
+    @property
+    def on_disk(self) -> bool:
+        return self._writer is not None
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        if not batch.num_rows:
+            return
+        self._batches.append(batch)
+        self.rows += batch.num_rows
+        self.bytes_in_memory += batch.get_total_buffer_size()
+        if self.bytes_in_memory >= ROW_GROUP_BYTES:
+            self._thread = self._thread or ThreadPoolExecutor(1, "spool")
+            while len(self._writes) >= _BACKLOG:
+                self._writes.popleft().result()
+            table = self._take()
+            self._writes.append(self._thread.submit(self._write, self._open(table), table))
+
+    def close(self, *, to_disk: bool = False) -> "Spool":
+        """No more rows will come."""
+        while self._writes:
+            self._writes.popleft().result()
+        if self._thread:
+            self._thread.shutdown()
+        if self.on_disk or to_disk:
+            table = self._take()
+            writer = self._open(table)
+            if table.num_rows:
+                self._write(writer, table)
+            writer.close()
+        return self
+
+    def discard(self) -> None:
+        if self._thread:
+            self._thread.shutdown(cancel_futures=True)
+        if self._writer:
+            # The fault that made us discard, such as a full disk, comes again here.
+            with suppress(OSError, pa.ArrowException):
+                self._writer.close()
+            self._writer.is_open = False
+            self.path.unlink(missing_ok=True)
+        self._take()
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        """The rows of a closed spool."""
+        if self.on_disk:
+            return read_batches(self.path, columns)
+        return (batch if columns is None else batch.select(columns) for batch in self._batches)
+
+    def table(self, columns: Sequence[str] | None = None) -> pa.Table:
+        names = columns or self.schema.names
+        schema = pa.schema([self.schema.field(name) for name in names])
+        return pa.Table.from_batches(self.batches(columns), schema)
+
+    def _take(self) -> pa.Table:
+        batches, self._batches, self.bytes_in_memory = self._batches, [], 0
+        return pa.Table.from_batches(batches, self.schema)
+
+    def _open(self, sample: pa.Table) -> pq.ParquetWriter:
+        if self._writer is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._writer = pq.ParquetWriter(
+                self.path,
+                self.schema,
+                compression="snappy",
+                use_dictionary=_repetitive(sample),
+                # Statistics let DuckDB skip days; on text they cost more than they give.
+                write_statistics=[f.name for f in self.schema if pa.types.is_primitive(f.type)],
+                store_decimal_as_integer=True,
+            )
+        return self._writer
+
+    @staticmethod
+    def _write(writer: pq.ParquetWriter, table: pa.Table) -> None:
+        if table.column(0).num_chunks > 1:
+            table = table.unify_dictionaries().combine_chunks()
+        writer.write_table(table, row_group_size=table.num_rows)
+
+
+def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    with pq.ParquetFile(path) as file:
+        # By group and then by name: pyarrow would take a dot in a name for a nested column.
+        plain = columns is None or not any("." in name for name in columns)
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, columns if plain else None, use_threads=False)
+            yield from (table if columns is None else table.select(columns)).to_batches()
+
+
+def _repetitive(table: pa.Table) -> list[str]:
+    """The columns that a dictionary shrinks. For the others, building one only takes time."""
+    sample = table.slice(0, 2000)
+    if sample.num_rows < 2000:
+        return list(table.schema.names)
+    return [
+        field.name
+        for field, column in zip(table.schema, sample.columns, strict=True)
+        if pa.types.is_dictionary(field.type)
+        or (not pa.types.is_nested(field.type) and len(pc.unique(column)) <= 500)
+    ]

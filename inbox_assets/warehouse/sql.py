@@ -1,0 +1,36 @@
+"""The one place that turns names and values into SQL text, and that opens DuckDB."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+SETTINGS: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+
+
+def name(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def text(value: str) -> str:
+    """For views and settings, which take no bound values."""
+    return "'" + value.replace("'", "''") + "'"
+
+
+def glob(path: Path, pattern: str | None = None) -> str:
+    """A path that means itself, whatever signs it holds, as SQL text."""
+    plain = re.sub(r"[*?\[]", r"[\g<0>]", path.as_posix())
+    return text(f"{plain}/{pattern}" if pattern else plain)
+
+
+def parquet(path: Path, pattern: str | None = None) -> str:
+    return f"read_parquet({glob(path, pattern)}, hive_partitioning = false)"
+
+
+def connect(database: Path | None = None) -> "DuckDBPyConnection":
+    """In memory, or a warehouse for reading."""
+    import duckdb
+
+    return duckdb.connect(str(database or ":memory:"), database is not None, dict(SETTINGS))
