@@ -14,8 +14,7 @@ class Limits(Section):
     columns: int = Field(4096, ge=1)
     cell_size: Size = 4 * 2**20
     record_size: Size = 16 * 2**20
-    workbook_size: Size = 2**30
-    sheet_cells: int = Field(20_000_000, ge=1)
+    workbook_size: Size = 768 * 2**20
 
     def exceeded(self, key: str, what: str, line: int | None = None) -> BadFile:
         """The refusal for one limit. `what` ends where the limit's value follows."""
