@@ -120,7 +120,7 @@ def map_names(
                 column=column.name,
             )
     if missing := [c.name for c in request.columns if c.name not in found and not c.may_be_absent]:
-        raise _missing(missing, own, found, request, line)
+        raise _missing(missing, own, found, request, line, first=not row)
     declared = {c.name: found[c.name][0] for c in request.columns if c.name in found}
     return _layout(own, declared, row)
 
@@ -207,13 +207,16 @@ def _missing(
     found: Mapping[str, list[int]],
     request: Request,
     line: int | None,
+    *,
+    first: bool,
 ) -> BadFile:
     one = len(missing) == 1
     message = f"column{'' if one else 's'} {_listed(missing)} {'is' if one else 'are'} missing."
     known = {positions[0] for positions in found.values()}
     others = [name for position, name in enumerate(own) if name and position not in known]
     # A row of data that happens to hold a column's name must not be quoted.
-    sure = len(found) >= min(3, len(missing)) and not any(map(is_value, others))
+    enough = max(min(3, len(missing)), 1 if first else 2)
+    sure = len(found) >= enough and not any(map(is_value, others))
     if others and sure:
         message += f" The header has {_listed(others)}."
     if others:
@@ -231,6 +234,7 @@ def _listed(names: Sequence[str]) -> str:
     return shown + (f" and {len(names) - 12} more" if len(names) > 12 else "")
 
 
+@lru_cache(maxsize=4096)
 def _squeezed(name: str) -> str:
     return "".join(unicodedata.normalize("NFC", name).casefold().split())
 

@@ -62,7 +62,7 @@ class Outside:
         return any((match := pattern.match(text)) and match.end() for text in texts)
 
     def require_end(self, line: int | None, *spellings: str) -> None:
-        """Give it the last line that is not blank. If the feed has a marker, that line is no row."""
+        """Give it the last line that is not blank. With a marker, that line is no row."""
         if self._request.ends_with and not self.is_end(*spellings):
             raise BadFile(
                 "incomplete",

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
 from inbox_assets.formats.footer import offsets
@@ -26,21 +27,21 @@ class Batcher:
         self._notes = notes
         self._warned = False
         self._probe = next((i for i, name in enumerate(self._header) if name), 0)
-        names = {*header, *self._header, *layout.declared} - {""}
+        names = {*header, *self._header}
+        names.update(name for c in request.columns for name in (c.name, *c.aliases))
         # Files joined end to end keep their byte order marks.
-        first = header[0] if header else ""
-        self._names = pa.array([*names, f"\ufeff{first}", f'\ufeff"{first}"'], pa.string())
+        names.update(f"\ufeff{quote}{name}{quote}" for name in header[:1] for quote in ("", '"'))
+        self._names = pa.array([name.encode().lower() for name in names if name], pa.string())
 
     def batch(
         self, columns: Sequence[pa.Array], lines: NDArray[np.int64], faults: Sequence[Fault]
     ) -> Batch | None:
         """`columns` are in the file's order, and have empty cells where a fault has the text."""
         unsplit = [fault.row for fault in faults if fault.text is not None]
-        drop = _blank_rows(columns)
-        drop[unsplit] = False
-        named = pc.is_in(columns[self._probe], value_set=self._names)
+        drop = _blank_rows(columns, unsplit)
+        named = pc.is_in(pc.ascii_lower(columns[self._probe]), value_set=self._names)
         if named.true_count:
-            for row in np.flatnonzero(as_mask(named)):
+            for row in sorted(set(np.flatnonzero(as_mask(named)).tolist()) - set(unsplit)):
                 cells = [column[row].as_py() for column in columns]
                 drop[row] = self._is_header(cells, int(lines[row]))
         if unsplit:
@@ -82,12 +83,10 @@ class Batcher:
         names = [cell.strip().lstrip("\ufeff").strip('"') for cell in cells]
         declared = self._layout.declared
         found = match_names(names, self._request.columns)
-        same = bool(self._header) and names[: len(self._header)] == self._header[: len(names)]
-        if not same and (not declared or found.keys() != declared.keys()):
+        same = list(map(fold, filter(None, names))) == list(map(fold, filter(None, self._header)))
+        if not same and (len(declared) < min(2, len(names)) or found.keys() != declared.keys()):
             return False
         if not same and any(found[name] != [position] for name, position in declared.items()):
-            if len(declared) == 1:
-                return False
             raise BadFile(
                 "header_changed",
                 "This line is a header with the columns in another order, so the rows below it "
@@ -114,8 +113,10 @@ def blank(cells: pa.Array) -> Mask:
     return mask
 
 
-def _blank_rows(columns: Sequence[pa.Array]) -> Mask:
+def _blank_rows(columns: Sequence[pa.Array], but: list[int]) -> Mask:
     rows = blank(columns[0])
+    if but:
+        rows[but] = False
     for column in columns[1:]:
         if not rows.any():
             break
@@ -124,5 +125,6 @@ def _blank_rows(columns: Sequence[pa.Array]) -> Mask:
 
 
 def _with_nulls(cells: pa.Array, valid: Mask) -> pa.Array:
+    data = (pa.concat_arrays([cells]) if cells.offset else cells).buffers()[1:]
     bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(pa.string(), len(cells), [bitmap, *cells.buffers()[1:]])
+    return pa.Array.from_buffers(pa.string(), len(cells), [bitmap, *data])

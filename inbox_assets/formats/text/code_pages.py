@@ -4,6 +4,9 @@ import codecs
 import re
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 _WINDOWS = {
     "cp1250": "bs cs hr hu pl ro sk sl sq sr_Latn",
     "cp1251": "be bg kk ky mk mn ru sr tt uk",
@@ -22,6 +25,8 @@ _WINDOWS = {
 }
 _PAGES = {language: page for page, languages in _WINDOWS.items() for language in languages.split()}
 _LATIN = ("cp1250", "cp1252", "cp1254", "cp1257")
+_ASCII = bytes(range(128)).decode()
+_PIECE = 2**17
 
 
 def of_locale(locale: str) -> str | None:
@@ -34,6 +39,43 @@ def of_locale(locale: str) -> str | None:
 def is_single_byte(encoding: str) -> bool:
     decoder = codecs.getincrementaldecoder(encoding)
     return all(len(decoder("replace").decode(bytes([byte]))) == 1 for byte in range(256))
+
+
+def quick_utf8(block: bytes, page: str) -> bytes | None:
+    """A single-byte page as UTF-8, faster than its codec where most of the text is ASCII.
+
+    None where a character takes three bytes or does not exist, and the codec must do the work.
+    """
+    if (table := _two_bytes(page)) is None:
+        return None
+    source, pieces = np.frombuffer(block, np.uint8), []
+    for start in range(0, len(source), _PIECE):
+        piece = source[start : start + _PIECE]
+        high = (piece > 127).nonzero()[0]
+        values = piece.take(high)
+        leads = table[0].take(values)
+        if len(high) * 5 > len(piece) or not leads.all():
+            return None
+        high += np.arange(len(high))
+        kept = np.ones(len(piece) + len(high), bool)
+        kept[high] = False
+        wider = np.empty(len(kept), np.uint8)
+        wider[kept] = piece
+        wider[high] = leads
+        wider[high + 1] = table[1].take(values)
+        pieces.append(wider.data)
+    return b"".join(pieces)
+
+
+@cache
+def _two_bytes(page: str) -> NDArray[np.uint8] | None:
+    if not is_single_byte(page) or bytes(range(128)).decode(page, "replace") != _ASCII:
+        return None
+    table = np.zeros((2, 256), np.uint8)
+    for byte in range(128, 256):
+        if len(encoded := bytes([byte]).decode(page, "replace").encode()) == 2:
+            table[:, byte] = list(encoded)
+    return table
 
 
 def fits(sample: bytes, page: str) -> bool:

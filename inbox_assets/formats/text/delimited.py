@@ -1,13 +1,15 @@
 """Reads CSV and its relatives: any delimiter, line end and encoding, with true line numbers."""
 
+import csv
+import io
 from collections.abc import Iterator
-from functools import lru_cache
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
@@ -20,14 +22,25 @@ from inbox_assets.formats.text.head import Head, narrowed, read_head
 from inbox_assets.formats.text.records import Mender, Rows, ragged
 from inbox_assets.formats.text.stream import Stream
 
+SMALL = 2**14
+"""Below this many bytes, starting Arrow's parser takes longer than Python's takes in all."""
+
 
 def read_csv(
     path: Path, request: Request, notes: Notes, *, chunk_size: int = BLOCK_SIZE
 ) -> Iterator[Batch]:
     notes.detected["type"] = "csv"
-    stream = Stream(path, request, notes, chunk_size)
+    with closing(Stream(path, request, notes, chunk_size)) as stream:
+        yield from _read(stream, request, notes)
+
+
+def _read(stream: Stream, request: Request, notes: Notes) -> Iterator[Batch]:
     outside = Outside(request, notes)
-    head = read_head(stream.head(), request, outside)
+    top = stream.head()
+    if top.last and not top.data.strip():
+        # The only line is held back as the end marker. If it is none, that is the fault to name.
+        outside.require_end(stream.line, stream.last_line.decode().replace('"', ""))
+    head = read_head(top, request, outside)
     notes.detected["delimiter"] = head.dialect.delimiter
     if head.layout.row is None:
         notes.detected["header"] = "false"
@@ -67,38 +80,39 @@ def _batches(
 
 def _parse(rows: Rows, dialect: Dialect, width: int) -> list[pa.Array]:
     text = rows.text
-    if text[:3] == b"\xef\xbb\xbf":
-        # Arrow would drop it, and then read the first cell otherwise than the scan did.
-        text = b"\n" + text
-    # One block, so that each column comes as one array.
-    options = _options(dialect, width, 1 << max(len(text).bit_length(), 16))
-    table = csv.read_csv(pa.BufferReader(text), *options)
-    if table.num_rows != len(rows.lines):
-        raise RuntimeError(f"the scan and Arrow disagree on the rows from line {rows.lines[0]}")
-    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    columns = _by_python(text, dialect) if len(text) < SMALL else _by_arrow(text, dialect, width)
+    if len(columns) != width or len(columns[0]) != len(rows.lines):
+        raise RuntimeError(f"the scan and the parser disagree on rows from line {rows.lines[0]}")
     if dialect.wide:
         return [pc.replace_substring(c, STAND_IN.decode(), dialect.delimiter) for c in columns]
     return columns
 
 
-@lru_cache(maxsize=64)
-def _options(
-    dialect: Dialect, width: int, block_size: int
-) -> tuple[csv.ReadOptions, csv.ParseOptions, csv.ConvertOptions]:
+def _by_python(text: bytes | memoryview, dialect: Dialect) -> list[pa.Array]:
+    rows = csv.reader(
+        io.StringIO(str(text, "utf-8"), newline=""),
+        delimiter=dialect.byte.decode(),
+        quotechar=dialect.quote.decode() or None,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+    )
+    return [pa.array(cells, pa.string()) for cells in zip(*filter(None, rows), strict=True)]
+
+
+def _by_arrow(text: bytes | memoryview, dialect: Dialect, width: int) -> list[pa.Array]:
+    if text[:3] == b"\xef\xbb\xbf":
+        # Arrow would drop it, and then read the first cell otherwise than the scan did.
+        text = b"\n" + text
     names = [str(position) for position in range(width)]
-    return (
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size),
-        csv.ParseOptions(
+    table = arrow_csv.read_csv(
+        pa.BufferReader(text),
+        # One block, so that each column comes as one array.
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+        arrow_csv.ParseOptions(
             delimiter=dialect.byte.decode(), quote_char=dialect.quote.decode() or False
         ),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            check_utf8=False,
-            null_values=[],
-            true_values=[],
-            false_values=[],
-        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
 def _with_surplus(columns: list[pa.Array], rows: Rows, head: Head, request: Request) -> list[Fault]:

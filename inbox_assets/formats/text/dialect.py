@@ -21,12 +21,8 @@ class Record:
     """Where its text ends, and its line end starts."""
     end: int
     lines: int = 1
-    open: bool = False
-    """The data ran out inside a quoted cell."""
-
-    @property
-    def texts(self) -> list[str]:
-        return [cell.decode() for cell in self.cells or ()]
+    opened: int | None = None
+    """Where the quoted cell starts that the data ran out in."""
 
 
 class Dialect:
@@ -58,7 +54,7 @@ class Dialect:
             elif match["closed"]:
                 cells.append(match["quoted"].replace(self.quote * 2, self.quote))
             else:
-                return Record(None, line.stop, line.end, open=True)
+                return Record(None, line.stop, line.end, opened=at)
             at = match.end()
             if at == size or data[at] in b"\r\n":
                 lines = 1 + line_ends(data[line.stop : at])
@@ -82,7 +78,7 @@ class Dialect:
         )
 
     def spellings(self, line: bytes) -> list[str]:
-        """A line for patterns: bare of the quotes and padding that a spreadsheet adds, and as sent."""
+        """A line for patterns: bare of the quotes and padding of a spreadsheet, and as sent."""
         cells = self.record(line, 0, len(line), len(line)).cells or [line]
         bare = self.byte.join(cell.strip() for cell in cells).rstrip(self.byte)
         cut = line.rstrip(self.byte + self.padding)

@@ -2,16 +2,14 @@
 
 import codecs
 import os
-from collections.abc import Iterator
-from functools import lru_cache
+import re
+from collections.abc import Generator
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
-
-import pyarrow as pa
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Notes, Request
-from inbox_assets.formats.text import code_pages
+from inbox_assets.formats.text import code_pages, utf8
 from inbox_assets.model import StartOver
 
 BLOCK_SIZE = 8 * 2**20
@@ -23,12 +21,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_ASCII = bytes(range(128))
+_CTRL_Z = re.compile(rb"\x1a[\x1a\r\n]*+\Z")
 
 
 def utf8_blocks(
     path: Path, request: Request, notes: Notes, size: int = BLOCK_SIZE
-) -> Iterator[bytes]:
+) -> Generator[bytes, None, None]:
     """The file as UTF-8 without a BOM or a final Ctrl-Z, in blocks of whole characters.
 
     Keeps `notes.detected["encoding"]` and `notes.progress` up to date: a file that starts as
@@ -44,10 +42,8 @@ def utf8_blocks(
             done += len(block)
             text = padding + decoder.decode(block, done)
             padding = b""
-            if text.endswith((b"\x1a", b"\n", b"\r")) and b"\x1a" in text[-3:]:
-                kept = len(text.rstrip(b"\x1a\r\n"))
-                kept = text.index(b"\x1a", kept) if b"\x1a" in text[kept:] else len(text)
-                text, padding = text[:kept], text[kept:][:1024]
+            if mark := _CTRL_Z.search(text, max(len(text) - 1024, 0)):
+                text, padding = text[: mark.start()], mark[0]
             notes.detected["encoding"] = decoder.name
             notes.progress = min(done / max(total, 1), 1.0)
             if text:
@@ -87,12 +83,12 @@ class _Decoder:
     def decode(self, block: bytes, end: int) -> bytes:
         """`end` is the file's offset after the block. An empty block ends the file."""
         text = self._as_utf8(block, end) if self.name == "utf-8" else self._transcode(block, end)
-        if (at := text.find(b"\0")) >= 0:
+        if b"\0" in text:
             raise BadFile(
                 "not_text",
                 "The file holds NUL bytes, so it is damaged or is not text. Ask for it again; if "
                 f"it is UTF-16, set `format.encoding` in {self._request.feed_file}.",
-                line=self._line(end - len(block)) + line_ends(text[:at]),
+                line=self._line(end),
             )
         return text
 
@@ -100,9 +96,9 @@ class _Decoder:
         data = self._rest + block
         if data.isascii():
             return data
-        whole = _whole_characters(data) if block else len(data)
+        whole = utf8.whole_characters(data) if block else len(data)
         self._rest = data[whole:]
-        if _is_utf8(data, whole):
+        if utf8.is_valid(data, whole):
             self._only_ascii &= whole == 0 or (whole < len(data) and data[:whole].isascii())
             return data[:whole]
         try:
@@ -121,9 +117,10 @@ class _Decoder:
     def _legacy(self, offset: int) -> str:
         """The code page of a file that is not valid UTF-8."""
         self._open = False
+        lines = list(islice(utf8.verdicts(self._path), 2000))
+        if any(lines) and sum(lines) * 3 >= len(lines):
+            raise self._bad_byte(offset)
         with self._path.open("rb") as file:
-            if _is_mostly_utf8(file):
-                raise self._bad_byte(offset)
             file.seek(max(offset - 2000, 0))
             sample = file.read(200_000)
         locale = self._request.locale
@@ -141,12 +138,36 @@ class _Decoder:
         )
 
     def _transcode(self, block: bytes, end: int) -> bytes:
+        self._refuse_utf8(block, end)
+        if len(block) > 2**14 and (quick := code_pages.quick_utf8(block, self.name)):
+            return quick
         waiting = len(self._codec.getstate()[0])
         try:
             text = self._codec.decode(block, final=not block)
         except UnicodeDecodeError as error:
             raise self._bad_byte(end - len(block) - waiting + error.start) from None
         return text.encode()
+
+    def _refuse_utf8(self, block: bytes, end: int) -> None:
+        """A code page decodes UTF-8 without an error, into nonsense."""
+        feed_file = self._request.feed_file
+        if not self._request.format.encoding:
+            if (at := utf8.find_within(block, self.name)) is not None:
+                raise BadFile(
+                    "encoding",
+                    f"The file is {self.name}, but this line is UTF-8. Ask for it again or, to "
+                    f"read it as it is, set `format.encoding: {self.name}` in {feed_file}.",
+                    line=self._line(end - len(block) + at),
+                )
+        elif self._only_ascii and not self.name.startswith("utf") and not block.isascii():
+            self._only_ascii = False
+            lines = list(islice(utf8.verdicts(self._path), 50))
+            if all(lines) and len(lines) >= (1 if code_pages.is_single_byte(self.name) else 3):
+                raise BadFile(
+                    "encoding",
+                    f"The file is UTF-8, but `format.encoding` in {feed_file} says {self.name}. "
+                    "To read files of both kinds, remove that key and set `locale`.",
+                )
 
     def _bad_byte(self, offset: int) -> BadFile:
         key = "correct" if self._request.format.encoding else "set"
@@ -159,14 +180,17 @@ class _Decoder:
         )
 
     def _line(self, offset: int) -> int:
-        """Lines are counted only once there is something to report."""
+        """The line at `offset`, or at the first NUL. Only a finding pays for this count."""
         codec = codecs.getincrementaldecoder(self.name)("replace")
         line, last = 1, b""
         with self._path.open("rb") as file:
             while offset > 0 and (block := file.read(min(offset, BLOCK_SIZE))):
                 offset -= len(block)
                 text = block if self.name == "utf-8" else codec.decode(block).encode()
+                text, nul, _ = text.partition(b"\0")
                 line += line_ends(last + text) - line_ends(last)
+                if nul:
+                    break
                 last = text[-1:] or last
         return line
 
@@ -183,45 +207,3 @@ def _wide(head: bytes) -> str | None:
     if max(even, odd) * 4 > len(head) >= 4 and min(even, odd) * 10 < max(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"
     return None
-
-
-def _whole_characters(data: bytes) -> int:
-    for back in range(1, min(3, len(data)) + 1):
-        if (byte := data[-back]) < 0x80:
-            break
-        if byte >= 0xC0:
-            length = 2 + (byte >= 0xE0) + (byte >= 0xF0)
-            return len(data) - back if length > back else len(data)
-    return len(data)
-
-
-@lru_cache(maxsize=8)
-def _one_cell(size: int) -> pa.Buffer:
-    return pa.array([0, size], pa.int64()).buffers()[1]
-
-
-def _is_utf8(data: bytes, size: int) -> bool:
-    try:
-        if size < 2**16:
-            data[:size].decode()
-        else:
-            buffers = [None, _one_cell(size), pa.py_buffer(data)]
-            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
-    except (UnicodeDecodeError, pa.ArrowInvalid):
-        return False
-    return True
-
-
-def _is_mostly_utf8(file: BinaryIO) -> bool:
-    """Whether whole lines are UTF-8 beyond chance, so that a code page would garble them."""
-    good = bad = 0
-    while good + bad < 2000 and (block := file.read(2**20)):
-        if block.isascii():
-            continue
-        for line in (block + file.readline(2**16)).splitlines():
-            if high := len(line.translate(None, _ASCII)):
-                valid = len(line.decode("utf-8", "ignore").encode().translate(None, _ASCII))
-                broken = high - valid
-                good += broken == 0 or valid > 4 * broken
-                bad += broken > 0 and valid <= 4 * broken
-    return good > 0 and good * 2 >= bad

@@ -1,6 +1,7 @@
 """Reads fixed-width text, measured in characters or in the bytes of the file's own encoding."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,8 @@ def read_fixed(
     notes.detected["type"] = "fixed"
     reader = _Reader(request, notes)
     notes.header = reader.layout.shown
-    batches = reader.batches(Stream(path, request, notes, chunk_size))
-    yield from mark_footers(batches, reader.layout, request)
+    with closing(Stream(path, request, notes, chunk_size)) as stream:
+        yield from mark_footers(reader.batches(stream), reader.layout, request)
 
 
 def _places(request: Request) -> list[Place]:
@@ -86,7 +87,7 @@ class _Reader:
         stream.end(self._outside, lambda line: _spellings(line.decode()))
 
     def _cut(self, texts: pa.Array) -> tuple[list[pa.Array], Mask]:
-        """The declared columns and then all that follows them, and the rows cut in mid-character."""
+        """The declared columns, then all that follows them; and the rows cut in a character."""
         in_bytes = self._request.format.width_unit == "bytes"
         encoding = self._notes.detected["encoding"] if in_bytes else None
         rest = (max(stop for _, stop in self._places), 2**30)
@@ -121,9 +122,10 @@ class _Reader:
         short = (used > 0) & (sizes < stop - start)
         leading = as_mask(pc.match_substring_regex(padded, r"^(?: |[-+]?0\d)"))
         flush = np.count_nonzero(leading & (used >= stop - start))
-        if flush < np.count_nonzero(short) and not self._request.columns[index].implied_decimals:
-            return []
-        return list(map(int, np.flatnonzero(short & leading)))
+        if flush >= np.count_nonzero(short):
+            return list(map(int, np.flatnonzero(short)))
+        implied = self._request.columns[index].implied_decimals
+        return list(map(int, np.flatnonzero(short & leading))) if implied else []
 
     def _header(self, stream: Stream) -> tuple[list[str], list[tuple[int, list[str], str]]]:
         head = stream.head()
@@ -167,7 +169,7 @@ class _Reader:
         if first is None or any(rows[first][i].strip("-+ ")[:1].isdigit() for i in typed):
             raise BadFile(
                 "no_header",
-                f"No header was found. If the file has none, remove `format.header` in {feed_file}.",
+                f"No header was found. If there is none, remove `format.header` in {feed_file}.",
                 line=None if first is None else first + 1,
             )
         return first

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.header import (
     HEAD_ROWS,
@@ -93,7 +94,7 @@ def narrowed(chunk: Chunk, dialect: Dialect) -> Chunk:
 def read_head(chunk: Chunk, request: Request, outside: Outside) -> Head:
     quote = '"' if request.format.quote is None else request.format.quote
     stated, start = request.format.delimiter, 0
-    if hint := _SEP_LINE.match(chunk.data):
+    if (hint := _SEP_LINE.match(chunk.data)) and hint[1] != quote.encode():
         stated, start = stated or hint[1].decode().replace("\\t", "\t"), hint.end()
 
     def under(delimiter: str) -> _Rows:
@@ -109,6 +110,8 @@ def read_head(chunk: Chunk, request: Request, outside: Outside) -> Head:
     if request.columns and request.format.header is not False:
         choices = iter([under(stated)]) if stated else present(_COMMON + _RARE)
         rows, index = _by_names(choices, request) or (under(stated or ""), None)
+        if index is None and stated and (other := _by_names(present(_COMMON), request)):
+            raise _other_delimiter(other[0].dialect.delimiter, request)
         if not stated and index is not None and len(rows.seen[index].cells) == 1:
             rows = under("")
             index = best_row(rows, request.columns)[0]
@@ -131,6 +134,15 @@ def read_head(chunk: Chunk, request: Request, outside: Outside) -> Head:
     return Head(rows.dialect, layout, width, header.cells, rows.seen[: layout.row], size, lines)
 
 
+def _other_delimiter(delimiter: str, request: Request) -> BadFile:
+    shown = "tab" if delimiter == "\t" else f'"{delimiter}"'
+    return BadFile(
+        "no_header",
+        f"No header was found with the stated delimiter, but there is one with {shown}. Set "
+        f"`format.delimiter: {shown}` in {request.feed_file}, or remove that key.",
+    )
+
+
 def _by_names(choices: Iterator[_Rows], request: Request) -> tuple[_Rows, int] | None:
     """The delimiter under which a row names the most declared columns."""
     needed = sum(not column.may_be_absent for column in request.columns)
@@ -145,6 +157,8 @@ def _by_names(choices: Iterator[_Rows], request: Request) -> tuple[_Rows, int] |
     best, rank = None, (0, 0)
     for rows in tried:
         index, count = best_row(rows, request.columns)
+        if index is None and rows.dialect.delimiter in _COMMON:
+            check_width(max(map(len, rows), default=0), request)
         if index is not None and (count, len(rows.seen[index].cells)) > rank:
             if rows.dialect.delimiter in _RARE and count < max(needed, rank[0] + 1, 2):
                 continue

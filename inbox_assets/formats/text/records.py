@@ -41,7 +41,7 @@ class Mender:
         self._width = head.width
         self._request = request
         self._outside = outside
-        self._empty = head.dialect.byte * (head.width - 1) + b"\n" if head.width > 1 else b" \n"
+        self._empty = head.dialect.byte * (head.width - 1) + b"\n" if head.width > 1 else b"_\n"
         self._typed = [
             head.layout.declared[column.name]
             for column in request.columns
@@ -107,9 +107,8 @@ class Mender:
         """None where the record goes on in the next chunk."""
         limit = self._request.limits.cell_size
         record = self._dialect.record(chunk.data, start, chunk.size, self._width + 64)
-        if record.open:
-            opened = chunk.data.rfind(self._dialect.quote, start, chunk.size)
-            if chunk.size - opened > limit:
+        if record.opened is not None:
+            if chunk.size - record.opened > limit + 2:
                 if not self._swallows_rows(chunk.data[start : min(start + 2**16, chunk.size)]):
                     raise too_large(self._request, line)
             elif not chunk.last:
@@ -150,15 +149,15 @@ class Mender:
         return claimed
 
     def _rewritten(self, record: Record, raw: bytes, index: int, edits: _Edits) -> bytes:
-        """What Arrow gets in the record's place: nothing if it is blank, empty cells if it is bad."""
+        """What stands in the record's place: nothing if it is blank, empty cells if it is bad."""
         cells, feed_file = record.cells, self._request.feed_file
         if cells is None:
             code = "bad_quote"
             message = (
                 "A quote opens a cell on this line and does not close at the cell's end. Ask the "
-                f"sender to correct it. If quotes are plain text in these files, set `format.quote: "
-                f"none` in {feed_file}; if a cell really spans lines that look like rows, set "
-                "`format.quote` to the quote character."
+                "sender to correct it. If quotes are plain text in these files, set "
+                f"`format.quote: none` in {feed_file}; if a cell really spans lines that look like "
+                "rows, set `format.quote` to the quote character."
             )
         elif not b"".join(cells).strip(b" \t" + self._dialect.byte * (len(cells) > self._width)):
             return b""

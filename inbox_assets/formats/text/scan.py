@@ -17,6 +17,7 @@ Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 _CR, _LF = 13, 10
+_ONE = np.uint64(1)
 # Small enough for the processor's cache.
 _PIECE = 2**18
 
@@ -53,8 +54,9 @@ def lines_of(data: bytes, size: int) -> Spans:
     if data.find(b"\r", 0, size) >= 0:
         paired = array[np.maximum(ends - 1, 0)] == _CR
         stops = ends - paired
-        returns = _positions(array, _CR)
-        if len(returns) > np.count_nonzero(paired):
+        pieces = (array[at : at + _PIECE] == _CR for at in range(0, size, _PIECE))
+        if sum(map(np.count_nonzero, pieces)) > np.count_nonzero(paired):
+            returns = _positions(array, _CR)
             alone = returns[array[np.minimum(returns + 1, size - 1)] != _LF]
             ends, stops = (np.sort(np.concatenate([at, alone])) for at in (ends, stops))
     bounds = np.zeros(len(ends) + 1, np.int64)
@@ -118,7 +120,8 @@ class _Counter:
 
 def _positions(array: NDArray[np.uint8], byte: int) -> Numbers:
     if len(array) <= _PIECE:
-        return (array == byte).nonzero()[0]
+        found: Numbers = (array == byte).nonzero()[0]
+        return found
     pieces = range(0, len(array), _PIECE)
     return np.concatenate([_positions(array[at : at + _PIECE], byte) + at for at in pieces])
 
@@ -135,7 +138,7 @@ def _bitmap(array: NDArray[np.uint8], wanted: bytes) -> Bits:
 
 def _marked(positions: Numbers, words: int) -> Bits:
     bits = np.zeros(words, np.uint64)
-    np.add.at(bits, positions >> 6, np.uint64(1) << (positions & 63).view(np.uint64))
+    np.add.at(bits, positions >> 6, _ONE << (positions & 63).view(np.uint64))
     return bits
 
 
@@ -150,7 +153,7 @@ def _between(quotes: Bits) -> Bits:
 
 def _after(bits: Bits) -> Bits:
     """The bytes that follow these. The chunk's first byte counts as one."""
-    moved = bits << 1
+    moved = bits << _ONE
     moved[1:] |= bits[:-1] >> 63
     moved[0] |= 1
     return moved
@@ -159,7 +162,7 @@ def _after(bits: Bits) -> Bits:
 def _stray(quotes: Bits, inside: Bits, edges: Bits) -> Bits:
     """Quotes that open or close in the middle of a cell."""
     allowed = edges | quotes
-    ahead = allowed >> 1
+    ahead = allowed >> _ONE
     ahead[:-1] |= allowed[1:] << 63
     stray: Bits = quotes & ~((inside & _after(allowed)) | (~inside & ahead))
     return stray

@@ -30,12 +30,15 @@ class Stream:
         self.line = 1
         self._request = request
         self._longest = max(32 * 2**20, 4 * request.limits.cell_size)
-        self._blocks = utf8_blocks(path, request, notes, size)
-        if request.ends_with:
-            self._blocks = self._without_last_line(self._blocks)
-        self._last_line = b""
+        self._file = utf8_blocks(path, request, notes, size)
+        self._blocks = self._without_last_line(self._file) if request.ends_with else self._file
+        self.last_line = b""
         self._waiting: deque[bytes] = deque()
         self._used = 0
+
+    def close(self) -> None:
+        """Windows cannot move a refused file while a traceback still holds it open."""
+        self._file.close()
 
     def head(self) -> Chunk:
         """The start of the file, without using it up."""
@@ -73,7 +76,7 @@ class Stream:
     def end(self, outside: Outside, spellings: Callable[[bytes], list[str]]) -> None:
         """Check the end marker, and take the fields that its line holds."""
         if self._request.ends_with:
-            texts = spellings(next(iter(self._last_line.splitlines()), b""))
+            texts = spellings(next(iter(self.last_line.splitlines()), b""))
             outside.require_end(self.line, *texts)
             outside.claims(self.line, *texts)
 
@@ -99,7 +102,7 @@ class Stream:
             if start:
                 yield held[:start]
                 held = held[start:]
-        self._last_line = held
+        self.last_line = held
 
     def _check_length(self, size: int) -> None:
         if size > self._longest:

@@ -1,0 +1,74 @@
+"""Quotes are read exactly, and a stray one never swallows rows."""
+
+import pytest
+
+from inbox_assets.config.limits import Limits
+from inbox_assets.errors import BadFile
+
+HEADER = "id,city,amount\n"
+GOOD = "".join(f"{n},Van,{n}.50\n" for n in range(2, 8))
+
+
+def test_a_quote_inside_an_unquoted_cell_is_text(read):
+    table = read(HEADER + '1,12" pipe,3\n2,"a,b",4\n3,3" x 4",5\n"4",6" nail,6\n5,="007",1\n')
+    assert [row[2] for row in table.rows] == ['12" pipe', "a,b", '3" x 4"', '6" nail', '="007"']
+
+
+def test_the_first_quoted_cell_may_come_after_100_000_rows(read):
+    table = read(HEADER + "1,Van,3\n" * 100_000 + '2,"a, ""b""\nc",0.125\n3,Van,1\n')
+    assert table.rows[-2:] == [(100_002, "2", 'a, "b"\nc', "0.125"), (100_004, "3", "Van", "1")]
+
+
+@pytest.mark.parametrize("later", ["8,Van,1", '8,pipe 12",1', '8,"Van",1'])
+def test_rows_after_an_open_quote_do_not_vanish(read, later):
+    table = read(f'{HEADER}1,"Van,3\n{GOOD}{later}\n')
+    assert table.faults == [(2, "bad_quote", '1,"Van,3')]
+    assert [row[0] for row in table.rows] == [3, 4, 5, 6, 7, 8, 9]
+
+
+def test_a_stray_quote_is_caught_where_all_columns_are_text(read):
+    table = read(f'{HEADER}1,"Van,3\n{GOOD}8,12",1\n', ["id", "city", "amount"])
+    assert table.faults == [(2, "bad_quote", '1,"Van,3')]
+
+
+def test_a_stated_quote_is_trusted_with_lines_that_look_like_rows(read):
+    table = read(f'{HEADER}1,"Van,3\n{GOOD}8,12",1\n', quote='"')
+    assert table.rows == [(2, "1", f"Van,3\n{GOOD}8,12", "1")]
+
+
+def test_an_address_with_commas_and_line_breaks_is_one_cell(read):
+    address = "1 High St, Flat 2\nKonak, İzmir, TR\nDoor 4, left"
+    assert read(f'{HEADER}1,"{address}",3\n').cells == [("1", address, "3")]
+
+
+@pytest.mark.parametrize("row", ['1,"Big" Joe,3', '1,"a "b" c",3', '1,"a\\"b",3', '1,Van,"3'])
+def test_broken_quoting_is_not_repaired(read, row):
+    assert read(HEADER + row).faults == [(2, "bad_quote", row)]
+
+
+def test_quoting_can_be_changed_or_turned_off(read):
+    assert read(HEADER + '1,"Big" Joe,3', quote="none").cells == [("1", '"Big" Joe', "3")]
+    assert read(HEADER + "1,'a,''b',3", quote="'").cells == [("1", "a,'b", "3")]
+
+
+@pytest.mark.parametrize("cell", ["x" * 101, '"' + "x\n" * 60 + '"', '"' + '""x\n' * 60])
+def test_a_cell_past_the_limit_is_refused(read, cell):
+    with pytest.raises(BadFile, match=r"limits\.cell_size") as refusal:
+        read(f"{HEADER}1,Van,3\n2,{cell},3\n", limits=Limits(cell_size=100))
+    assert refusal.value.finding.line == 3
+
+
+def test_the_limit_is_on_cells_and_not_on_rows(read):
+    cell = "x" * 100
+    table = read(f'{HEADER}{cell},"{cell}",{cell}\n', limits=Limits(cell_size=100))
+    assert table.cells == [(cell, cell, cell)]
+
+
+def test_an_open_quote_far_from_the_end_costs_one_row(read):
+    table = read(f'{HEADER}1,"Van,3\n{GOOD * 10}', limits=Limits(cell_size=100))
+    assert (len(table.rows), table.faults) == (60, [(2, "bad_quote", '1,"Van,3')])
+
+
+def test_a_line_without_end_is_refused_before_it_is_all_read(read):
+    with pytest.raises(BadFile, match=r"limits\.cell_size"):
+        read(HEADER.encode() + b"x" * (50 * 2**20) + b"\0", chunk=2**22)
