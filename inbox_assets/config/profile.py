@@ -1,5 +1,6 @@
 """An SFTP delivery profile: a hand-over described in JSON."""
 
+import difflib
 import json
 import posixpath
 from dataclasses import dataclass
@@ -150,8 +151,6 @@ def _parse(text: str, label: str) -> ProfileKeys:
 
 
 def _explain(detail: ErrorDetails) -> str:
-    import difflib
-
     cause = detail.get("ctx", {}).get("error")
     if isinstance(cause, KeyProblem):
         return f"`{cause.path[0]}` {cause}"
@@ -167,4 +166,5 @@ def _explain(detail: ErrorDetails) -> str:
             f"and its passphrase comes from {PASSPHRASE_ENV}"
         )
     known = [to_camel(name) for name in ProfileKeys.model_fields]
-    return f"`{key}` is not a known key; the nearest is `{difflib.get_close_matches(key, known, 1, 0)[0]}`"
+    nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
+    return f"`{key}` is not a known key; the nearest is `{nearest}`"

@@ -123,6 +123,8 @@ class SourceConfig(Section):
             raise KeyProblem("is missing; name both keys, or neither", absent)
         if self.type == "ftps" and self.tls == "none":
             raise KeyProblem("must be explicit or implicit; `type: ftp` has no TLS", "tls")
+        if not all(re.fullmatch(r"[^@\s<>]*@[^@\s<>]+", sender) for sender in self.sender):
+            raise KeyProblem("must be bare addresses, or domains like '@example.com'", "sender")
         if not self.timeout:
             raise KeyProblem("must be more than 0s", "timeout")
         return self

@@ -1,5 +1,6 @@
 """What the remote adapters share: addresses, secrets, TLS, and a connection that comes back."""
 
+import logging
 import os
 import socket
 import ssl
@@ -41,6 +42,19 @@ def secret(config: SourceConfig, key: str) -> str | None:
 
 def local_file(root: Path, path: str) -> Path:
     return root / Path(path).expanduser()
+
+
+def is_name(name: str) -> bool:
+    """False for what a listing may hold that would lead out of its directory."""
+    return name not in ("", ".", "..") and "/" not in name and "\0" not in name
+
+
+def silence(logger: str) -> str:
+    """Keep a library's log out of ours: it has tracebacks, and at some levels the traffic."""
+    log = logging.getLogger(logger)
+    log.propagate = False
+    log.handlers = log.handlers or [logging.NullHandler()]
+    return logger
 
 
 def tls_context(config: SourceConfig, root: Path) -> ssl.SSLContext:

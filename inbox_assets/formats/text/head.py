@@ -18,7 +18,7 @@ from inbox_assets.formats.header import (
     map_names,
 )
 from inbox_assets.formats.outside import Outside
-from inbox_assets.formats.text.dialect import STAND_IN, Dialect, Record, dialect_of
+from inbox_assets.formats.text.dialect import STAND_IN, Dialect, Record, dialect_of, first_line
 from inbox_assets.formats.text.stream import Chunk
 
 # In the order that settles a tie: a comma is the likeliest to be part of a value.
@@ -72,15 +72,24 @@ class _Rows:
         line, count, dialect = 1 + bool(start), 0, self.dialect
         while start < chunk.size and count < HEAD_ROWS and line < 100 * HEAD_ROWS:
             record = dialect.record(chunk.data, start, chunk.size, request.limits.columns)
+            if record.lines > 1 and _holds_rows(chunk.data[start : record.stop], record, dialect):
+                record = first_line(chunk.data, start, chunk.size)
             raw = chunk.data[start : record.stop]
             cells = list(map(dialect.text, record.cells or [raw]))
             first = next(iter(raw.splitlines()), b"")
             if outside.patterns and first and outside.matches(*dialect.spellings(first)):
-                end = start + len(chunk.data[start : record.end].splitlines(keepends=True)[0])
-                record, raw, cells = Record(None, start + len(first), end), first, []
+                record, raw, cells = first_line(chunk.data, start, chunk.size), first, []
             cells = cells if any(map(str.strip, cells)) else []
             yield HeadRow(line, start, record, cells, raw)
             start, line, count = record.end, line + record.lines, count + bool(cells)
+
+
+def _holds_rows(raw: bytes, record: Record, dialect: Dialect) -> bool:
+    """Whether a stray quote has joined whole rows into what would pass for a wrapped header."""
+    delimiters = len(record.cells or ()) - 1
+    return delimiters > 0 and all(
+        line.count(dialect.byte) >= delimiters for line in raw.splitlines()[:2]
+    )
 
 
 def narrowed(chunk: Chunk, dialect: Dialect) -> Chunk:

@@ -131,9 +131,8 @@ class Mender:
             return len(lines) > _MOST_LINES_ALONE
         rows = [line.replace(self._dialect.quote, b"").split(self._dialect.byte) for line in lines]
         like = sum(len(cells) == self._width and self._is_typed(cells) for cells in rows[1:])
-        if len(rows) < 2 or len(rows[0]) < self._width:
-            return False
-        return like >= (1 if self._typed else 2) and like * 4 >= (len(rows) - 1) * 3
+        enough = 3 if not rows or len(rows[0]) < self._width else 1 if self._typed else 2
+        return like >= enough and like * 4 >= (len(rows) - 1) * 3
 
     def _is_typed(self, cells: list[bytes]) -> bool:
         texts = [cells[position].decode(errors="ignore").strip() for position in self._typed]

@@ -87,9 +87,10 @@ def scan(chunk: Chunk, dialect: Dialect, width: int, *, by_line: bool = False) -
             first = np.flatnonzero(closed)
             records = Spans(lines.bounds[first], lines.stops[first[1:] - 1], first)
             every = counter.before(delimiters)
-            # A quote that has swallowed rows holds their delimiters, and its own line is a row.
-            suspect = (np.diff(first) > 1) & (np.diff(every)[first[:-1]] >= width - 1)
-            suspect &= np.diff((every - bare)[first]) >= width - 1
+            # A quote that has swallowed rows holds their delimiters.
+            held, breaks = np.diff((every - bare)[first]), np.diff(first) - 1
+            suspect = (np.diff(every)[first[:-1]] >= width - 1) & (held >= width - 1)
+            suspect = (suspect & (breaks > 0)) | ((held >= 2 * (width - 1)) & (breaks > 2))
             return Scan(records, (np.diff(bare[first]) == width - 1) & ~suspect, by_line=False)
 
     odd = counter.each(quotes) & 1 == 1

@@ -28,7 +28,7 @@ class Ods:
 
     @cached_property
     def _sheets(self) -> dict[str, Patches]:
-        """A full parse costs more than calamine's read, so it waits for a sign that it is needed."""
+        """A full parse costs more than calamine's read, so it waits for a sign of need."""
         suspect, rest = False, b""
         for chunk in self._package.chunks("content.xml"):
             whole, bracket, tail = (rest + chunk).rpartition(b"<")

@@ -72,3 +72,13 @@ def test_an_open_quote_far_from_the_end_costs_one_row(read):
 def test_a_line_without_end_is_refused_before_it_is_all_read(read):
     with pytest.raises(BadFile, match=r"limits\.cell_size"):
         read(HEADER.encode() + b"x" * (50 * 2**20) + b"\0", chunk=2**22)
+
+
+def test_a_line_cut_inside_its_quotes_does_not_take_the_rows_below(read):
+    table = read(f'{HEADER}1,"Va\n{GOOD}8,12",1\n')
+    assert (len(table.rows), table.faults) == (7, [(2, "bad_quote", '1,"Va')])
+
+
+def test_a_stray_quote_in_the_header_does_not_take_the_first_rows(read):
+    with pytest.raises(BadFile, match="No header"):
+        read('id,city,amount,"note\n1,Van,2,x\n2,Of,3,12"\n3,Muş,4,y\n')

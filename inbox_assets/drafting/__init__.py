@@ -1,0 +1,1 @@
+"""Drafts of feed files, from samples or from a Table Schema."""

@@ -1,0 +1,125 @@
+"""Draft a table's columns from its samples: names, aliases, types and missing values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from inbox_assets.config.base import fold
+from inbox_assets.drafting import words
+from inbox_assets.drafting.alignment import Strand, align
+from inbox_assets.drafting.date_columns import draft_date
+from inbox_assets.drafting.draft import DraftColumn, DraftTable
+from inbox_assets.drafting.number_columns import draft_number
+from inbox_assets.drafting.probe import Hints, probe
+from inbox_assets.drafting.samples import Sample, Values
+from inbox_assets.loading.values import locales
+
+_NO_VALUE = {"na", "n/a", "#n/a", "n.a.", "null", "none", "nil", "nan", "\\n", "-", "--", "—", "?"}
+_TREES = ("xml", "json", "jsonl")
+
+
+def draft_table(samples: Sequence[Sample], locale: str | None, days: frozenset[date]) -> DraftTable:
+    strands = align(samples)
+    hints = _hints(strands, samples, locale, days)
+    table = DraftTable([])
+    for position, strand in enumerate(strands):
+        taken = {column.name for column in table.columns}
+        name = _name(strand, strands, taken, position)
+        typed = _typed(name, strand.values, hints)
+        column = DraftColumn({"name": name, **typed.keys}, typed.notes)
+        _place(column, strand, samples)
+        if words.is_personal(name):
+            column.keys["personal"] = True
+        table.columns.append(column)
+        always = len(strand.headers) == len(samples) and sum(s.rows for s in samples) > 1
+        if always and strand.values.unique and words.is_key(name) and not table.likely_key:
+            table.likely_key = name
+    return table
+
+
+def _name(strand: Strand, strands: list[Strand], taken: set[str], position: int) -> str:
+    # A name that is exactly another column's header would claim that column.
+    others = {s.casefold() for other in strands if other is not strand for s in other.spellings}
+    return words.sql_name(strand.spellings[0], taken | others, f"column_{position + 1}")
+
+
+def _place(column: DraftColumn, strand: Strand, samples: Sequence[Sample]) -> None:
+    """How a reader finds the column."""
+    latest = samples[max(strand.headers)]
+    spellings = strand.spellings
+    if latest.widths:
+        column.keys["width"] = latest.widths[spellings[0]]
+    elif latest.detected["type"] in _TREES and len(spellings) == 1:
+        if fold(spellings[0]) != fold(column.name) or re.search(r"[/.@\[]", spellings[0]):
+            column.keys["path"] = spellings[0]
+    elif (
+        len({spelling.casefold() for spelling in spellings}) > 1
+        or fold(spellings[0]) != fold(column.name)
+        or re.search(r"[^\w\s/.()-]", spellings[0])
+    ):
+        column.keys["aliases"] = [spelling for spelling in spellings if spelling != column.name]
+    if len(strand.headers) < len(samples):
+        column.keys["may_be_absent"] = True
+    for old, new in strand.renames:
+        column.notes.append(
+            f'"{old}" and "{new}" never come together, and are taken to be one column, renamed.'
+        )
+
+
+def _hints(
+    strands: list[Strand], samples: Sequence[Sample], locale: str | None, days: frozenset[date]
+) -> Hints:
+    """What the columns that do settle a convention agree on; else what the locale says."""
+    marks, orders = set(), set()
+    for strand in strands:
+        for topic, type, found in (("decimal", "float", marks), ("order", "timestamp", orders)):
+            tried = probe(strand.values, type=type)
+            if len(tried.values) > len(tried.codes) and topic in tried.conventions:
+                found.add(tried.conventions[topic])
+    by_delimiter = {"." for sample in samples if sample.detected.get("delimiter") == ","}
+    marks = marks or by_delimiter | set(filter(None, [locales.decimal_mark(locale)]))
+    orders = orders or set(filter(None, [locales.date_order(locale)]))
+    mark, order = (min(own) if len(own) == 1 and "mixed" not in own else None for own in (marks, orders))
+    return Hints(locale, mark, order, days)
+
+
+def _typed(name: str, values: Values, hints: Hints) -> DraftColumn:
+    missing = {text for text in values.texts if text.casefold() in _NO_VALUE}
+    values = replace(values, texts=values.texts - missing)
+    if not values.texts and not values.natives:
+        return DraftColumn({"type": "text"}, ["The samples hold no value to judge its type by."])
+    column = (
+        _boolean(values, hints)
+        or draft_date(name, values, hints)
+        or draft_number(name, values, hints)
+        or _text(values, hints)
+    )
+    if missing and column.keys["type"] != "text":
+        column.keys["missing"] = sorted(missing)
+    return column
+
+
+def _boolean(values: Values, hints: Hints) -> DraftColumn | None:
+    spelled = values.texts | values.natives
+    if any(text.isdigit() for text in spelled):
+        return None
+    tried = probe(values, hints.locale, type="boolean")
+    # `E`, `F` or `NO` alone may as well be a size, a sex or a country.
+    telling = len(tried.values.unique()) == 2 or all(len(text) > 2 for text in spelled)
+    return DraftColumn({"type": "boolean"}) if telling and not tried.codes else None
+
+
+def _text(values: Values, hints: Hints) -> DraftColumn:
+    for type, plural in (("timestamp", "dates"), ("float", "numbers")):
+        tried = probe(values, hints.locale, type=type)
+        unread = [code for code in tried.codes if code != "short_year" and "ambiguous" not in code]
+        count = len(values.texts) + len(values.natives)
+        if len(unread) * 3 <= count and not any(re.match(r"0\d+$", t) for t in values.texts):
+            note = (
+                f"Most values are {plural}, but {len(unread) or 'some'} of {count} distinct ones "
+                "cannot be read so. It is text so that the samples load; set `type` to have such "
+                "values rejected."
+            )
+            return DraftColumn({"type": "text"}, [note])
+    return DraftColumn({"type": "text"})

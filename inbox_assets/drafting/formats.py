@@ -1,0 +1,99 @@
+"""Draft `format`: only what a reader would not find again by itself."""
+
+import re
+from collections.abc import Sequence
+
+from inbox_assets.drafting.draft import Draft
+from inbox_assets.drafting.samples import Sample
+from inbox_assets.formats.header import is_value
+
+_NOT_LETTERS = r"[\W\d]*"
+
+
+def draft_format(draft: Draft, samples: Sequence[Sample]) -> None:
+    def agreed(key: str) -> str | None:
+        values = {sample.detected.get(key) for sample in samples}
+        return values.pop() if len(values) == 1 else None
+
+    if agreed("type") == "fixed":
+        draft.format["type"] = "fixed"
+        draft.note(
+            "format",
+            "The widths follow the blanks that run through all lines. Columns that touch are "
+            "joined, and words that line up are split: compare them with the sender's layout.",
+        )
+    if header := agreed("header"):
+        draft.format["header"] = header == "true"
+    if header == "false":
+        draft.note("format", "No header was found, so columns go by position. Give them names.")
+        if delimiter := agreed("delimiter"):
+            draft.format["delimiter"] = "tab" if delimiter == "\t" else delimiter
+    if "" in draft.tables and (record := agreed("record")):
+        draft.format["record"] = record
+    if any(w.code == "other_sheet" for sample in samples for w in sample.warnings):
+        note = "The workbook has other sheets with data, which are not read. For several tables, "
+        draft.note("format", note + "give each its `sheet` and `columns` under `tables`.")
+        if sheet := agreed("sheet"):
+            draft.format["sheet"] = sheet
+    _encoding(draft, samples)
+    _decimal_mark(draft, samples)
+    _footers(draft, samples)
+
+
+def _encoding(draft: Draft, samples: Sequence[Sample]) -> None:
+    guesses = [sample.guessed_encoding for sample in samples if sample.guessed_encoding]
+    if not guesses:
+        return
+    # A declared encoding is strict, and would garble the samples that are in Unicode.
+    if any(_is_unicode(sample) for sample in samples):
+        note = f"Some samples are Unicode and others probably {guesses[0]}. Set `locale`, which "
+        draft.note("format", note + "reads both.")
+        return
+    # Turkish text without ğ, ı or ş looks like cp1252.
+    encoding = "cp1254" if "cp1254" in guesses else max(guesses, key=guesses.count)
+    draft.format["encoding"] = encoding
+    draft.note(
+        "format",
+        f"The samples are not UTF-8, and {encoding} is a guess. See that accented letters read "
+        "right with `inbox-assets check FEED FILE --rows`.",
+    )
+
+
+def _is_unicode(sample: Sample) -> bool:
+    encoding = sample.detected.get("encoding", "")
+    if encoding != "utf-8":
+        return encoding.startswith("utf")
+    return not all(
+        name.isascii() and all(map(str.isascii, values.texts))
+        for name, values in sample.columns.items()
+    )
+
+
+def _decimal_mark(draft: Draft, samples: Sequence[Sample]) -> None:
+    """Stated once where all columns agree, so that a day of only `1.234` is still read."""
+    columns = [column for table in draft.tables.values() for column in table.columns]
+    marks = {column.keys["decimal"] for column in columns if "decimal" in column.keys}
+    if len(marks) == 1:
+        for column in columns:
+            column.keys.pop("decimal", None)
+        draft.format["decimal"] = marks.pop()
+
+
+def _footers(draft: Draft, samples: Sequence[Sample]) -> None:
+    footers = [cells for sample in samples for cells in sample.footers]
+    patterns = sorted({pattern for cells in footers if (pattern := _footer_pattern(cells))})
+    if patterns:
+        draft.format["skip"] = patterns
+        draft.note(
+            "format",
+            "`skip` passes over the totals rows or footers of the samples. To check the rows "
+            "against a stated total instead, declare it under `fields`, with a `totals` gate.",
+        )
+
+
+def _footer_pattern(cells: list[str]) -> str | None:
+    """The line's own words with any numbers, so that `Total Energies;5` is still a row."""
+    found = re.findall(r"[^\W\d]+", " ".join(cells))
+    if not found or all(map(is_value, cells)):
+        return None
+    return f"^{_NOT_LETTERS}{_NOT_LETTERS.join(found)}{_NOT_LETTERS}$"

@@ -1,0 +1,99 @@
+"""Draft a column of numbers: integer, decimal or float, with its scale, mark and unit."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from inbox_assets.drafting import words
+from inbox_assets.drafting.draft import DraftColumn
+from inbox_assets.drafting.probe import Hints, probe
+from inbox_assets.drafting.samples import Values
+
+_SAME_UNIT = {"₺": "TRY", "TL": "TRY", "€": "EUR", "$": "USD", "£": "GBP", "¥": "CNY", "元": "CNY"}
+_CURRENCIES = {*_SAME_UNIT.values(), "CHF", "JPY", "PLN", "ZŁ", "SEK", "KR", "₹", "₽", "R$"}
+_MEASURES = {"%", "KG", "KM", "CM", "MM", "ML", "LT", "KWH", "ADET", "PCS"}
+_BESIDE = re.compile(r"[^\d\s.,'’()+−-]+")
+_EXPONENT = re.compile(r"(?<=\d)[eE][+-]?\d+$")
+_FLOAT_DIGITS = 17
+_LONGEST_INTEGER = 15
+
+
+def draft_number(name: str, values: Values, hints: Hints) -> DraftColumn | None:
+    """None where the values are no numbers."""
+    keys: dict[str, Any] = {}
+    beside = {u for text in values.texts for u in _BESIDE.findall(_EXPONENT.sub("", text))}
+    meanings = {_SAME_UNIT.get(unit.upper(), unit.upper()) for unit in beside}
+    if meanings - _CURRENCIES - _MEASURES:
+        return None
+    if beside:
+        keys["unit"] = sorted(beside)
+    tried = probe(values, type="float", **keys)
+    if set(tried.codes) - {"ambiguous_number"}:
+        return None
+    if len(meanings) > 1:
+        return _text("The numbers have different units, so they cannot be added up as they are.")
+    if code := _as_code(name, values):
+        return code
+    mark, notes = tried.conventions.get("decimal"), []
+    if tried.codes:
+        if mark or not hints.decimal:
+            return _text(
+                "These look like numbers, but the samples do not settle whether a mark as in 1.234 "
+                'sets off decimals or thousands. Set `type: decimal`, and `decimal` to "." or ",".'
+            )
+        mark = hints.decimal
+        notes.append(f'Its own values leave the decimal mark open; "{mark}" is assumed.')
+    if mark in (".", ","):
+        keys["decimal"] = mark
+    money = words.is_money(name) or bool(meanings & _CURRENCIES)
+    sized = _sized(values, keys, money, notes)
+    if sized["type"] == "float" or not probe(values, **sized, **keys).codes:
+        return DraftColumn(sized | keys, notes)
+    return _text("Some numbers are in scientific notation, so their digits may have been cut.")
+
+
+def _text(note: str | None = None) -> DraftColumn:
+    return DraftColumn({"type": "text"}, [note] if note else [])
+
+
+def _as_code(name: str, values: Values) -> DraftColumn | None:
+    """Digits that name something keep their leading zeros, and are never added up."""
+    if not all(text.removeprefix("+").replace(" ", "").isdigit() for text in values.texts):
+        return None
+    if not all(text.isdigit() for text in values.natives):
+        return None
+    if any(re.match(r"0\d", text) for text in values.texts):
+        note = "It is text to keep its leading zeros. For an amount, set `type: decimal`, and "
+        note += "`implied_decimals` if its last digits are decimals."
+        return _text(note if words.is_money(name) else None)
+    long = any(len(text) > _LONGEST_INTEGER for text in values.texts)
+    dialled = any(text.startswith("+") and len(text) > 10 for text in values.texts)
+    return _text() if long or dialled or words.is_code(name) else None
+
+
+def _sized(values: Values, keys: dict[str, Any], money: bool, notes: list[str]) -> dict[str, Any]:
+    mark = re.escape(keys["decimal"]) if "decimal" in keys else "[.,]"
+    written = {len(m[1]) for text in values.texts if (m := re.search(rf"{mark}(\d+)\D*$", text))}
+    written |= {len(m[1]) for text in values.natives if (m := re.search(r"\.(\d+)$", text))}
+    if not written and not money and not probe(values, type="integer", **keys).codes:
+        return {"type": "integer"}
+    exact = probe(values, type="decimal", scale=18, precision=38, **keys)
+    if exact.codes:
+        scientific = any(map(_EXPONENT.search, values.texts))
+        cut = scientific and "digits_cut" in exact.codes and (money or not written - {5})
+        return {"type": "decimal" if cut else "float"}
+    numbers: list[Decimal] = exact.values.to_pylist()
+    digits = [f"{number.copy_abs():f}".partition(".") for number in numbers]
+    needed = max(len(fraction.rstrip("0")) for _, _, fraction in digits)
+    longest = max(len((whole + fraction).strip("0")) for whole, _, fraction in digits)
+    if not money and needed > 4 and len(written) > 1 and longest <= _FLOAT_DIGITS:
+        return {"type": "float"}
+    scale = max(needed, 2, *(size for size in written if size <= 4))
+    if scale > 6:
+        notes.append(f"Some values have {scale} decimals, perhaps from a sender that uses floats.")
+    elif len(written) != 1 and not (money and scale == 2):
+        notes.append(f"A value with more than {scale} decimals will be rejected; see `scale`.")
+    sized: dict[str, Any] = {"type": "decimal", "scale": scale}
+    if scale <= 4 and max(len(whole) for whole, _, _ in digits) + scale > 16:
+        sized["precision"] = 38
+    return sized

@@ -1,0 +1,135 @@
+"""Read a sample unaided, and keep what drafting needs: its header and its distinct values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from inbox_assets.config.columns import Column
+from inbox_assets.drafting.widths import fixed_widths
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, Notes, Request
+from inbox_assets.formats.reader import read
+from inbox_assets.loading.values.buffers import numbers_of, strings_of
+from inbox_assets.loading.values.cells import Cells, tidy
+from inbox_assets.model import Finding, StartOver
+
+_KEPT_IN_FULL = 20_000
+_OUTLINE = bytes.maketrans(b"12345678", b"9" * 8)
+
+
+@dataclass
+class Values:
+    """A column's distinct values: all of the first, then one of each further spelling."""
+
+    texts: set[str] = field(default_factory=set)
+    natives: set[str] = field(default_factory=set)
+    unique: bool = True
+    """No value is missing or repeated, as far as all were kept."""
+
+    def add(self, cells: pa.Array, native: pa.Array | None) -> None:
+        cells = tidy(cells).array
+        before = len(self.texts) + len(self.natives)
+        if native is None:
+            _keep(self.texts, cells)
+        else:
+            mask = native.fill_null(False)
+            _keep(self.natives, cells.filter(mask))
+            _keep(self.texts, cells.filter(pa.array(~mask.to_numpy(zero_copy_only=False))))
+        if before < _KEPT_IN_FULL:
+            self.unique &= not cells.null_count and len(cells.unique()) == len(cells)
+            self.unique &= len(self.texts) + len(self.natives) >= min(
+                before + len(cells), _KEPT_IN_FULL
+            )
+
+
+def _keep(kept: set[str], cells: pa.Array) -> None:
+    if len(kept) > 4 * _KEPT_IN_FULL:
+        return
+    distinct = cells.drop_null().unique()
+    room = max(_KEPT_IN_FULL - len(kept), 0)
+    kept.update(distinct[:room].to_pylist())
+    if len(rest := distinct[room:]):
+        text = Cells.of(rest)
+        outlines = strings_of(pa.binary(), text.offsets, text.raw.translate(_OUTLINE))
+        index = numbers_of(outlines.dictionary_encode().indices, np.int32)
+        firsts = np.unique(index, return_index=True)[1][:_KEPT_IN_FULL]
+        known = {value.encode().translate(_OUTLINE) for value in kept}
+        fresh = rest.take(firsts).to_pylist()
+        kept.update(value for value in fresh if value.encode().translate(_OUTLINE) not in known)
+
+
+@dataclass
+class Sample:
+    """One table: a file, a member of a zip, or a sheet."""
+
+    file: str
+    member: str | None
+    detected: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, Values] = field(default_factory=dict)
+    """By the file's own names, in its order."""
+    widths: dict[str, int] = field(default_factory=dict)
+    footers: list[list[str]] = field(default_factory=list)
+    """The filled cells of each totals row or footer."""
+    warnings: list[Finding] = field(default_factory=list)
+    rows: int = 0
+    guessed_encoding: str | None = None
+
+
+def read_sample(path: Path, file: str, member: str | None, request: Request) -> Sample:
+    try:
+        return _read(path, Sample(file, member), request)
+    except BadFile as error:
+        likely = re.search(r"`format\.encoding: ([\w-]+)`", error.finding.message)
+        if error.finding.code != "encoding" or not likely:
+            raise
+    format = request.format.model_copy(update={"encoding": likely[1]})
+    sample = Sample(file, member, guessed_encoding=likely[1])
+    return _read(path, sample, replace(request, format=format))
+
+
+def _read(path: Path, blank: Sample, request: Request) -> Sample:
+    while True:
+        sample, notes = replace(blank, columns={}, footers=[]), Notes()
+        try:
+            for batch in read(path, request, notes):
+                _add(sample, batch)
+            break
+        except StartOver as again:
+            request = replace(request, settled={**request.settled, **again.settled})
+    names = dict.fromkeys([*notes.header, *sample.columns])
+    sample.columns = {name: sample.columns.get(name, Values()) for name in names}
+    sample.detected, sample.warnings = notes.detected, notes.warnings
+    if notes.detected["type"] == "csv" and notes.detected.get("delimiter") in ("", ","):
+        widths, has_header = fixed_widths(path, request)
+        if widths:
+            columns = tuple(Column(name=name, width=width) for name, width in widths.items())
+            format = request.format.model_copy(update={"type": "fixed", "header": has_header})
+            fixed = replace(request, columns=columns, format=format)
+            sample = _read(path, replace(blank, widths=widths), fixed)
+            sample.detected["header"] = str(has_header).lower()
+    return sample
+
+
+def _add(sample: Sample, batch: Batch) -> None:
+    columns = {**batch.cells, **batch.extra}
+    good = np.ones(len(batch.lines), bool)
+    for fault in batch.faults:
+        good[fault.row] = False
+        if fault.code == "footer":
+            sample.footers.append(list(_filled(columns, fault.row)))
+    mask = pa.array(good)
+    for name, cells in columns.items():
+        native = batch.native.get(name)
+        values = sample.columns.setdefault(name, Values(unique=not sample.rows))
+        values.add(cells.filter(mask), None if native is None else native.filter(mask))
+    sample.rows += int(good.sum())
+
+
+def _filled(columns: dict[str, pa.Array], row: int) -> Iterator[str]:
+    for cells in columns.values():
+        if text := (cells[row].as_py() or "").strip():
+            yield text

@@ -1,0 +1,211 @@
+"""Streams JSON. What encloses the records is walked here; a record goes whole to the C decoder."""
+
+import json
+import re
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from inbox_assets.config.limits import Limits
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.tree.events import (
+    OWN_TEXT,
+    Event,
+    Leaf,
+    Native,
+    Open,
+    Ordinals,
+    Place,
+    Record,
+)
+
+# An object becomes a tuple of its pairs, so that a key given twice loses neither value.
+DECODER = json.JSONDecoder(
+    object_pairs_hook=tuple, parse_float=Native, parse_int=Native, parse_constant=str
+)
+_NOT_SPACE = re.compile(r"[^ \t\n]")
+_BOOLEANS = {True: Native("true"), False: Native("false")}
+_MARGIN = 16
+"""A value that ends or fails this near the end of the buffer may only be cut by it."""
+
+
+class Scanner:
+    def __init__(
+        self,
+        blocks: Iterator[str],
+        limits: Limits,
+        is_record: Callable[[Place], bool],
+        line: int = 1,
+    ) -> None:
+        """Every line of `blocks` must end in a bare line feed."""
+        self._blocks = blocks
+        self._limits = limits
+        self._is_record = is_record
+        self._text = ""
+        self._at = self._counted = 0
+        self._line = line
+
+    def events(self, ordinal: int = -1) -> Iterator[Event]:
+        """Several documents in a row, as `jq` writes them, are read like a list of them."""
+        while self._peek():
+            ordinal = yield from self._value(("$",), (ordinal,), 1)
+            ordinal = max(ordinal, 1)
+
+    def _value(self, place: Place, ordinals: Ordinals, depth: int) -> Generator[Event, None, int]:
+        """Returns the ordinal of the next value of this name."""
+        if depth > self._limits.nesting:
+            raise too_deep(self._limits, self._here())
+        sign, line = self._peek(), self._here()
+        if sign == "[":
+            return (yield from self._list(place, ordinals, depth))
+        if sign == "{" and self._is_record(place):
+            yield record(place, ordinals, line, *self._decode(), self._limits)
+        elif sign == "{":
+            yield Open(place, ordinals)
+            self._at += 1
+            more = not self._skip("}")
+            while more:
+                if self._peek() != '"':
+                    raise self._error("Expecting property name enclosed in double quotes")
+                name = _valid(self._decode()[0])
+                if not self._skip(":"):
+                    raise self._error("Expecting ':' delimiter")
+                yield from self._value((*place, name), (*ordinals, -1), depth + 1)
+                more = self._goes_on("}")
+        else:
+            yield Leaf(place, ordinals, line, _text(self._decode()[0]))
+        return ordinals[-1] + 1
+
+    def _list(self, place: Place, ordinals: Ordinals, depth: int) -> Generator[Event, None, int]:
+        self._at += 1
+        ordinal, above = max(ordinals[-1], 0), ordinals[:-1]
+        if self._skip("]"):
+            yield Leaf(place, ordinals, self._here(), None)
+            return ordinal
+        are_records = self._is_record(place)
+        while True:
+            if are_records:
+                self._peek()
+                yield record(place, (*above, ordinal), self._here(), *self._decode(), self._limits)
+                ordinal += 1
+            else:
+                ordinal = yield from self._value(place, (*above, ordinal), depth + 1)
+            if not self._goes_on("]"):
+                return ordinal
+
+    def _goes_on(self, closer: str) -> bool:
+        sign = self._peek()
+        if sign not in (",", closer):
+            raise self._error("Expecting ',' delimiter")
+        self._at += 1
+        return sign == ","
+
+    def _skip(self, sign: str) -> bool:
+        found = self._peek() == sign
+        self._at += found
+        return found
+
+    def _peek(self) -> str:
+        """The next sign; empty at the end of the file."""
+        while not (match := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._refill():
+                return ""
+        self._at = match.start()
+        return match[0]
+
+    def _here(self) -> int:
+        self._line += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def _refill(self) -> bool:
+        """Doubles what is unread, so that a long value is decoded only a few times."""
+        unread = len(self._text) - self._at
+        if unread > self._limits.record_size + _MARGIN:
+            raise too_large(self._limits, self._here())
+        blocks, size = [], 0
+        while size <= unread and (block := next(self._blocks, None)) is not None:
+            blocks.append(block)
+            size += len(block)
+        if size:
+            self._here()
+            self._text = self._text[self._at :] + "".join(blocks)
+            self._at = self._counted = 0
+        return size > 0
+
+    def _decode(self) -> tuple[Any, str]:
+        while True:
+            try:
+                value, end = DECODER.raw_decode(self._text, self._at)
+            except RecursionError:
+                raise too_deep(self._limits, self._here()) from None
+            except json.JSONDecodeError as error:
+                cut = error.pos + _MARGIN > len(self._text) or "Unterminated" in error.msg
+                if cut and self._refill():
+                    continue
+                self._at = error.pos
+                raise self._error(error.msg) from None
+            if end + _MARGIN <= len(self._text) or not self._refill():
+                source, self._at = self._text[self._at : end], end
+                return value, source
+
+    def _error(self, reason: str) -> BadFile:
+        line = self._here()
+        cut = "Unterminated" in reason or not self._peek()
+        fault = "is cut off" if cut else f"is not valid ({reason.removesuffix(' at')})"
+        return BadFile("bad_json", f"The JSON {fault}. Ask the sender to send it again.", line=line)
+
+
+def record(
+    place: Place, ordinals: Ordinals, line: int, value: Any, source: str, limits: Limits
+) -> Record:
+    if len(source) > limits.record_size:
+        raise too_large(limits, line)
+    keys: list[str] = []
+    values: list[str | None] = []
+
+    def add(key: str, value: Any, depth: int) -> None:
+        if type(value) not in (tuple, list) or not value:
+            keys.append(key or OWN_TEXT)
+            values.append(_text(value))
+        elif depth > limits.nesting:
+            raise too_deep(limits, line)
+        elif len(keys) + len(value) > limits.columns:
+            raise limits.exceeded("columns", "A record has more values than", line)
+        elif type(value) is list:
+            for index, item in enumerate(value):
+                add(f"{key}[{index}]", item, depth + 1)
+        else:
+            for name, item in value:
+                name = f"{key}/{name}" if key else name
+                if isinstance(item, str):
+                    keys.append(name or OWN_TEXT)
+                    values.append(item)
+                else:
+                    add(name, item, depth + 1)
+
+    if value is None or value == ():
+        return Record(place, ordinals, line, (), [], len(source), source)
+    add("", value, len(place))
+    if "\\ud" in source or "\\uD" in source:
+        keys = list(map(_valid, keys))
+    return Record(place, ordinals, line, tuple(keys), values, len(source), source)
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, bool):
+        return _BOOLEANS[value]
+    return value if isinstance(value, str) else None
+
+
+def _valid(name: str) -> str:
+    """JSON can spell half a character, which no column's name can hold."""
+    return name.encode("utf-8", "backslashreplace").decode()
+
+
+def too_deep(limits: Limits, line: int) -> BadFile:
+    return limits.exceeded("nesting", "The JSON is nested deeper than", line)
+
+
+def too_large(limits: Limits, line: int) -> BadFile:
+    return limits.exceeded("record_size", "A record or value is larger than", line)

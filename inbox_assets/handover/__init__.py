@@ -1,0 +1,1 @@
+"""One SFTP delivery by a profile: claimed, validated, and archived or quarantined."""

@@ -1,0 +1,92 @@
+"""Find the one delivery to work on, and take it out of the producer's reach."""
+
+import posixpath
+from dataclasses import replace
+
+from inbox_assets.errors import InboxError
+from inbox_assets.handover.server import Server, Stop
+from inbox_assets.model import printable
+from inbox_assets.sources.contract import Entry
+from inbox_assets.sources.grouping import Group
+
+_MOST_NAMED = 20
+
+
+def choose(server: Server, claimed: list[Entry], inbox: list[Entry]) -> Group:
+    """An unfinished claim comes first. Never chooses among several."""
+    if unfinished := server.grouping.group(claimed):
+        return _resume(server, unfinished, inbox)
+    groups = server.grouping.group(inbox)
+    complete = [group for group in groups if group.complete]
+    if len(complete) == 1:
+        return complete[0]
+    where = server.shown("")
+    if complete:
+        raise Stop(
+            "several_deliveries",
+            f"{where} holds {len(complete)} complete deliveries, and `deliver` takes exactly one: "
+            f"{_some([str(group) for group in groups])}. Leave one there, or collect them all "
+            "with a feed that has `source.profile`.",
+        )
+    grouped = {entry.path for group in groups for entry in group.files}
+    seen = [str(group) for group in groups] + sorted(
+        f"{printable(entry.name)} {_why_ignored(entry)}"
+        for entry in inbox
+        if entry.path not in grouped and entry.kind != "directory"
+    )
+    raise Stop("no_delivery", f"{where} holds no complete delivery: {_some(seen) or 'no files'}.")
+
+
+def claim(server: Server, delivery: Group) -> list[str]:
+    """The files' paths from here on, the primary's first. All are claimed, or none."""
+    if not (directory := server.places.claim):
+        return [entry.path for entry in delivery.files]
+    targets = [posixpath.join(directory, entry.name) for entry in delivery.files]
+    moved: list[tuple[str, str]] = []
+    try:
+        for entry, target in zip(delivery.files, targets, strict=True):
+            if entry.path != target:
+                server.move(entry.path, target)
+                moved.append((target, entry.path))
+    except InboxError:
+        for target, origin in moved:
+            try:
+                server.move(target, origin)
+            except InboxError:
+                # The first fault is the one to report, and the next command resumes a half claim.
+                break
+        raise
+    return targets
+
+
+def _resume(server: Server, unfinished: list[Group], inbox: list[Entry]) -> Group:
+    waiting = {group.id: group for group in server.grouping.group(inbox)}
+    groups = []
+    for group in unfinished:
+        rest = waiting.get(group.id, group)
+        primaries, companions = group.primaries, group.companions
+        groups.append(
+            replace(
+                group,
+                primaries=primaries or rest.primaries,
+                companions=companions or rest.companions,
+            )
+        )
+    complete = [group for group in groups if group.complete]
+    if len(complete) == 1:
+        return complete[0]
+    raise Stop(
+        "several_deliveries" if complete else "incomplete_claim",
+        f"{server.shown(server.places.claim or '')} holds no single delivery to resume: "
+        f"{_some([str(group) for group in groups])}. Unless another command is at work there, "
+        "leave one complete delivery in it, or none.",
+    )
+
+
+def _why_ignored(entry: Entry) -> str:
+    return "does not match the patterns" if entry.kind == "file" else "is not a regular file"
+
+
+def _some(items: list[str]) -> str:
+    more = [f"and {len(items) - _MOST_NAMED} more"] if len(items) > _MOST_NAMED else []
+    return "; ".join(items[:_MOST_NAMED] + more)

@@ -1,0 +1,68 @@
+"""Find a mail's attachments in its IMAP BODYSTRUCTURE, which costs no download."""
+
+import email
+import email.errors
+import email.policy
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+_SIGNATURES = (b"pkcs7-signature", b"x-pkcs7-signature", b"pgp-signature")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    section: str
+    name: str
+    encoding: str
+    encoded_size: int
+
+
+def attachments(body: Sequence[Any], section: str = "") -> Iterator[Attachment]:
+    """Those of forwarded mails too. Signatures and pictures in the text are not attachments."""
+    if not isinstance(body[0], bytes):
+        nested = takewhile(lambda part: isinstance(part, tuple), body)
+        for number, part in enumerate(body[0] if isinstance(body[0], list) else nested, 1):
+            yield from attachments(part, f"{section}.{number}".lstrip("."))
+        return
+    section = section or "1"
+    kind, subtype = body[0].lower(), body[1].lower()
+    if (kind, subtype) == (b"message", b"rfc822") and len(body) > 8:
+        inner = body[8]
+        yield from attachments(inner, f"{section}.1" if isinstance(inner[0], bytes) else section)
+        return
+    # After the seven common fields: a count of lines for text, a checksum, the disposition.
+    at = 9 if kind == b"text" else 8
+    shown, parameters = body[at] if len(body) > at and body[at] else (b"", None)
+    if subtype in _SIGNATURES or (kind == b"image" and shown.lower() != b"attachment"):
+        return
+    name = _parameter(parameters, "filename") or _parameter(body[2], "name")
+    if name or shown.lower() == b"attachment":
+        safe = re.sub(r"[/\\\0]", "_", name) if name.strip(".") else "attachment"
+        yield Attachment(section, safe, (body[5] or b"7bit").decode("latin-1").lower(), body[6])
+
+
+def decode(attachment: Attachment, encoded: bytes) -> bytes | None:
+    """None where the encoding is damaged, so that the content cannot be known."""
+    part = email.message_from_bytes(b"")
+    part["Content-Transfer-Encoding"] = attachment.encoding
+    part.set_payload(encoded.decode("ascii", "surrogateescape"))
+    content = part.get_payload(decode=True)
+    damage = (email.errors.InvalidBase64CharactersDefect, email.errors.InvalidBase64LengthDefect)
+    if not isinstance(content, bytes) or any(isinstance(d, damage) for d in part.defects):
+        return None
+    return content
+
+
+def _parameter(pairs: Sequence[Any] | None, wanted: str) -> str:
+    """The mail parser knows both ways to encode a name, so the header is put together again."""
+    header = b"Content-Type: a/b"
+    for key, value in zip((pairs or ())[::2], (pairs or ())[1::2], strict=False):
+        text = re.sub(rb"[\r\n]", b"", value if isinstance(value, bytes) else b"")
+        if not key.endswith(b"*"):
+            text = b'"' + re.sub(rb'(["\\])', rb"\\\1", text) + b'"'
+        header += b"; " + key + b"=" + text
+    parsed = email.message_from_bytes(header + b"\r\n\r\n", policy=email.policy.default)
+    return str(parsed["Content-Type"].params.get(wanted, "")).strip()

@@ -1,0 +1,207 @@
+"""A directory on an FTP or FTPS server, in passive mode."""
+
+import builtins
+import ftplib
+import posixpath
+import re
+import ssl
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.errors import ConfigError, InboxError
+from inbox_assets.sources import ftp_listing
+from inbox_assets.sources.contract import Entry
+from inbox_assets.sources.ftp_login import FtpClient, from_wire, log_in, to_wire
+from inbox_assets.sources.remote import Link, address, is_name, missing_root, network_fault, refused
+from inbox_assets.sources.renaming import rename_new
+
+_UNKNOWN_COMMAND = ("500", "502", "504")
+_DENIED = re.compile(r"(?i)permission|denied|privileges|failed to open dir")
+
+
+class FtpSource:
+    def __init__(self, config: SourceConfig, root: Path) -> None:
+        self._config = config
+        self._link = Link(
+            lambda: log_in(config, root), FtpClient.close, ftplib.all_errors, self._explain
+        )
+
+    def list(self, directory: str = "") -> builtins.list[Entry]:
+        return self._link.ask(lambda client: self._list(client, directory))
+
+    def stat(self, path: str) -> Entry | None:
+        return self._link.ask(lambda client: self._stat(client, path))
+
+    def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
+        with self._link.use() as client:
+            skip = 0
+            try:
+                if offset:
+                    client.sendcmd("REST 0")
+            except ftplib.error_perm:
+                skip, offset = offset, 0
+            try:
+                with closing(_transfer(client, f"RETR {self._remote(client, path)}", offset)) as sent:
+                    for block in sent:
+                        if skip < len(block):
+                            yield block[skip:]
+                        skip = max(0, skip - len(block))
+            except ftplib.error_perm as error:
+                if (entry := self._stat(client, path)) is None:
+                    raise FileNotFoundError(path) from None
+                if not 0 < entry.size <= offset:
+                    raise refused(self._config, f"send {path}", error) from None
+            except GeneratorExit:
+                # Servers disagree on how many replies an aborted transfer has.
+                self._link.close()
+                raise
+
+    def rename(self, path: str, target: str) -> None:
+        def attempt() -> str | None:
+            with self._link.use() as client:
+                try:
+                    client.rename(self._remote(client, path), self._remote(client, target))
+                except ftplib.error_perm as error:
+                    return str(error)
+            return None
+
+        def make(directory: str) -> None:
+            self._try("MKD", directory)
+
+        rename_new(self, self._config, path, target, attempt=attempt, make_directory=make)
+
+    def tidy(self, directory: str) -> None:
+        # A few servers remove a directory with all that it holds.
+        if not self.list(directory):
+            self._try("RMD", directory)
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _try(self, command: str, path: str) -> None:
+        with self._link.use() as client, suppress(ftplib.error_perm):
+            client.cwd(to_wire(client.home))
+            client.sendcmd(f"{command} {self._remote(client, path)}")
+
+    def _list(self, client: FtpClient, directory: str) -> builtins.list[Entry]:
+        # Entering first tells a missing directory from an empty one, and LIST would read a glob.
+        if not self._enter(client, directory):
+            if not directory:
+                raise missing_root(self._config)
+            return []
+        lines = self._lines(client, directory)
+        parsed = [
+            (ftp_listing.from_facts if client.has_mlsd else ftp_listing.from_list)(line)
+            for line in lines
+        ]
+        if lines and not any(parsed):
+            raise ConfigError(
+                f"{address(self._config)}: the server's listing is in neither the Unix nor the "
+                "Windows style. Ask the partner to turn on MLSD."
+            )
+        entries = []
+        for line, found in zip(lines, parsed, strict=True):
+            # What FTP cannot name is still listed, so that it is not ignored in silence.
+            entry = found or Entry(line.replace("/", "_"), 0, 0, "other")
+            kind = "other" if re.search(r"[\r\n]", entry.path) else entry.kind
+            if is_name(entry.path):
+                entries.append(replace(entry, path=posixpath.join(directory, entry.path), kind=kind))
+        return entries if client.has_mlsd else self._with_times(client, entries)
+
+    def _lines(self, client: FtpClient, directory: str) -> builtins.list[str]:
+        try:
+            raw = b"".join(_transfer(client, "MLSD" if client.has_mlsd else "LIST"))
+        except (ftplib.error_perm, ftplib.error_temp) as error:
+            code = str(error)[:3]
+            if client.has_mlsd and code in _UNKNOWN_COMMAND:
+                client.has_mlsd = False
+                return self._lines(client, directory)
+            says_empty = code == "550" or (code == "450" and "no " in str(error).lower())
+            if says_empty and not _DENIED.search(str(error)):
+                return []
+            raise
+        except PermissionError:
+            if not directory:
+                raise missing_root(self._config) from None
+            raise refused(self._config, f"list {directory}", "permission denied") from None
+        text = raw.decode("utf-8", "surrogateescape")
+        lines = text.split("\r\n" if "\r\n" in text else "\n")
+        return [line for line in lines if line and not re.fullmatch(r"(?i)total \d+", line)]
+
+    def _with_times(self, client: FtpClient, entries: builtins.list[Entry]) -> builtins.list[Entry]:
+        """LIST gives minutes at best, and only the year once a file is old: ask for each time."""
+        timed = [entry for entry in entries if entry.kind != "file"]
+        files = [entry for entry in entries if entry.kind == "file"]
+        # vsftpd queues commands that come ahead of its replies; other servers may drop them.
+        step = 100 if "vsFTPd" in (client.welcome or "") else 1
+        for start in range(0, len(files), step):
+            batch = files[start : start + step]
+            for entry in batch if client.has_mdtm else ():
+                client.putcmd(f"MDTM {self._remote(client, entry.path)}")
+            replies = [client.getmultiline() if client.has_mdtm else "502" for _ in batch]
+            for entry, reply in zip(batch, replies, strict=True):
+                if reply.startswith("213"):
+                    entry = replace(entry, modified=ftp_listing.nanoseconds(reply[4:]), tag="")
+                elif reply.startswith(_UNKNOWN_COMMAND):
+                    client.has_mdtm = False
+                elif not reply.startswith("5"):
+                    raise ftplib.error_temp(reply)
+                timed.append(entry)
+        return timed
+
+    def _stat(self, client: FtpClient, path: str) -> Entry | None:
+        if re.search(r"[\r\n]", path):
+            return None
+        remote = self._remote(client, path)
+        try:
+            if client.has_mlsd:
+                reply = from_wire(client.sendcmd(f"MLST {remote}")).split("\n")
+                if found := next(filter(None, (_facts(line) for line in reply[1:])), None):
+                    return replace(found, path=path)
+            elif (size := client.size(remote)) is not None:
+                modified = ftp_listing.nanoseconds(client.sendcmd(f"MDTM {remote}")[4:])
+                return Entry(path, size, modified)
+        except ftplib.error_perm as error:
+            if str(error).startswith("550") and not _DENIED.search(str(error)):
+                return Entry(path, 0, 0, "directory") if self._enter(client, path) else None
+        siblings = self._list(client, posixpath.dirname(path))
+        return next((entry for entry in siblings if entry.path == path), None)
+
+    def _enter(self, client: FtpClient, directory: str) -> bool:
+        try:
+            client.cwd(self._remote(client, directory))
+        except ftplib.error_perm as error:
+            if directory and _DENIED.search(str(error)):
+                raise refused(self._config, f"open {directory}", error) from None
+            return False
+        return True
+
+    def _remote(self, client: FtpClient, path: str) -> str:
+        full = posixpath.join(client.home, self._config.path or "", path)
+        return to_wire(posixpath.normpath(full))
+
+    def _explain(self, error: Exception) -> InboxError:
+        if isinstance(error, ftplib.Error):
+            return refused(self._config, "go on", str(error)[:200])
+        return network_fault(self._config, error)
+
+
+def _facts(line: str) -> Entry | None:
+    return ftp_listing.from_facts(line.lstrip(" "))
+
+
+def _transfer(client: FtpClient, command: str, offset: int = 0) -> Generator[bytes, None, None]:
+    with client.transfercmd(command, offset or None) as data:
+        while block := data.recv(2**20):
+            yield block
+        if isinstance(data, ssl.SSLSocket):
+            # Say goodbye in TLS, but wait for none: some servers never return it.
+            data.setblocking(False)
+            with suppress(OSError):
+                data.unwrap()
+    # vsftpd reports a directory that it could not read as a success with a remark.
+    if "failed to open dir" in client.voidresp():
+        raise PermissionError

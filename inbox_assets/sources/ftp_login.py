@@ -1,0 +1,112 @@
+"""Open an FTP control connection: plain, or with explicit or implicit TLS."""
+
+import ftplib
+import re
+import socket
+import ssl
+from contextlib import suppress
+from pathlib import Path
+
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.errors import ConfigError
+from inbox_assets.sources.remote import address, refused, refused_login, secret, tls_context
+
+
+class FtpClient(ftplib.FTP_TLS):
+    """Speaks Latin-1, so that any bytes in a name pass through unchanged.
+
+    ftplib connects for data to the host that it already talks to, whatever address PASV gives.
+    """
+
+    home = "/"
+    has_mlsd = False
+    has_mdtm = True
+
+    def open(self, host: str, port: int, *, implicit_tls: bool) -> None:
+        self.host, self.port = host, port
+        self.sock = socket.create_connection((host, port), self.timeout)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if implicit_tls:
+            self.sock = self.context.wrap_socket(self.sock, server_hostname=host)
+        self.af = self.sock.family
+        self.file = self.sock.makefile("r", encoding=self.encoding)
+        self.welcome = self.getresp()
+
+    def ntransfercmd(
+        self, cmd: str, rest: int | str | None = None
+    ) -> tuple[socket.socket, int | None]:
+        data, size = ftplib.FTP.ntransfercmd(self, cmd, rest)
+        if isinstance(self.sock, ssl.SSLSocket):
+            # Many servers take the control connection's session as proof of who is connecting.
+            data = self.context.wrap_socket(
+                data, server_hostname=self.host, session=self.sock.session
+            )
+        return data, size
+
+
+def to_wire(text: str) -> str:
+    return text.encode("utf-8", "surrogateescape").decode("latin-1")
+
+
+def from_wire(text: str) -> str:
+    return text.encode("latin-1").decode("utf-8", "surrogateescape")
+
+
+def log_in(config: SourceConfig, root: Path) -> FtpClient:
+    secure, implicit = config.type == "ftps", config.tls == "implicit"
+    implicit = implicit or (secure and config.tls is None and config.port == 990)
+    password = secret(config, "password_env") or ""
+    if re.search(r"[\r\n]", password):
+        raise ConfigError(f"The password in {config.password_env} holds a line break. Remove it.")
+    client = FtpClient(
+        context=tls_context(config, root) if secure else None,
+        timeout=config.timeout.total_seconds(),
+        encoding="latin-1",
+    )
+    try:
+        client.open(
+            config.host or "", config.port or (990 if implicit else 21), implicit_tls=implicit
+        )
+        if secure and not implicit:
+            _start_tls(client, config)
+        _authenticate(client, config, password)
+        if secure:
+            client.prot_p()
+        with suppress(ftplib.error_perm):
+            client.has_mlsd = bool(re.search(r"(?im)^ *MLS[TD]\b", client.sendcmd("FEAT")))
+        with suppress(ftplib.error_perm, ftplib.error_temp):
+            client.sendcmd("OPTS UTF8 ON")
+        client.voidcmd("TYPE I")
+        client.home = from_wire(client.pwd()) or "/"
+    except ftplib.error_perm as error:
+        client.close()
+        raise refused(config, "set up the connection", f"reply {str(error)[:3]}") from None
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+def _start_tls(client: FtpClient, config: SourceConfig) -> None:
+    try:
+        client.auth()
+    except ftplib.error_perm:
+        raise ConfigError(
+            f"{address(config)}: the server does not offer TLS. Ask the partner to turn it on; "
+            "`type: ftp` would send the password and the files in the clear."
+        ) from None
+
+
+def _authenticate(client: FtpClient, config: SourceConfig, password: str) -> None:
+    try:
+        client.login(to_wire(config.username or ""), to_wire(password), secure=False)
+    except ftplib.error_perm as error:
+        # The reply is searched and never quoted, as it may repeat what we sent.
+        if re.search(r"(?i)too many (conn|user|client|sess)|maximum number", str(error)):
+            raise refused(config, "log us in", "too many connections") from None
+        if config.type == "ftp" and re.search(r"(?i)\b(ssl|tls|encryption)\b", str(error)):
+            raise ConfigError(
+                f"{address(config)}: the server demands TLS. Set `type: ftps`."
+            ) from None
+        raise refused_login(config) from None

@@ -1,0 +1,215 @@
+"""A directory on an SMB share, without mounting it."""
+
+import builtins
+import posixpath
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from smbprotocol import exceptions
+from smbprotocol.file_info import (
+    FileAttributes,
+    FileDispositionInformation,
+    FileInformationClass,
+    FileRenameInformation,
+)
+from smbprotocol.open import (
+    CreateDisposition,
+    CreateOptions,
+    ImpersonationLevel,
+    Open,
+    ShareAccess,
+    SMB2SetInfoRequest,
+)
+from smbprotocol.open import FilePipePrinterAccessMask as Access
+from smbprotocol.tree import TreeConnect
+
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.errors import InboxError
+from inbox_assets.sources.contract import Entry, Kind
+from inbox_assets.sources.remote import Link, is_name, missing_root, network_fault, refused
+from inbox_assets.sources.renaming import rename_new
+from inbox_assets.sources.smb_login import log_in, log_out
+
+_MISSING = (
+    exceptions.ObjectNameNotFound,
+    exceptions.ObjectPathNotFound,
+    exceptions.StatusNotADirectory,
+    exceptions.DeletePending,
+)
+_SHARE_CONTENT = ShareAccess.FILE_SHARE_READ | ShareAccess.FILE_SHARE_WRITE
+_SHARE_ALL = _SHARE_CONTENT | ShareAccess.FILE_SHARE_DELETE
+# Set in the reparse tags of links, and not in those of deduplicated or tiered files.
+_STANDS_FOR_ANOTHER = 0x20000000
+
+
+class SmbSource:
+    def __init__(self, config: SourceConfig) -> None:
+        self._config = config
+        self._link = Link(
+            lambda: log_in(config), log_out, (exceptions.SMBException, OSError), self._explain
+        )
+
+    def list(self, directory: str = "") -> builtins.list[Entry]:
+        return self._link.ask(lambda tree: self._list(tree, directory))
+
+    def stat(self, path: str) -> Entry | None:
+        return self._link.ask(lambda tree: self._stat(tree, path))
+
+    def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
+        with self._link.use() as tree:
+            size = min(2**20, tree.session.connection.max_read_size)
+            try:
+                with (
+                    self._open(tree, path, Access.FILE_READ_DATA) as file,
+                    suppress(exceptions.EndOfFile),
+                ):
+                    while block := file.read(offset, size):
+                        offset += len(block)
+                        yield block
+            except _MISSING:
+                raise FileNotFoundError(path) from None
+            except exceptions.SMBResponseException as error:
+                raise refused(self._config, f"send {path}", type(error).__name__) from None
+
+    def rename(self, path: str, target: str) -> None:
+        change = FileRenameInformation()
+        change["replace_if_exists"] = False
+        change["file_name"] = self._remote(target)
+
+        def move(tree: TreeConnect) -> None:
+            # A rename goes by handle. Were the right to move shared, two claimers would both win.
+            with self._open(tree, path, Access.DELETE, share=_SHARE_CONTENT) as file:
+                _set(file, change)
+
+        rename_new(
+            self,
+            self._config,
+            path,
+            target,
+            attempt=lambda: self._try(move),
+            make_directory=lambda name: self._try(lambda tree: self._make(tree, name)),
+        )
+
+    def tidy(self, directory: str) -> None:
+        change = FileDispositionInformation()
+        change["delete_pending"] = True
+
+        def remove(tree: TreeConnect) -> None:
+            with self._open(tree, directory, Access.DELETE, is_directory=True) as opened:
+                _set(opened, change)
+
+        self._try(remove)
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _list(self, tree: TreeConnect, directory: str) -> builtins.list[Entry]:
+        rows = []
+        try:
+            with (
+                self._open(tree, directory, Access.FILE_READ_DATA, is_directory=True) as opened,
+                suppress(exceptions.NoMoreFiles, exceptions.NoSuchFile),
+            ):
+                kind = FileInformationClass.FILE_FULL_DIRECTORY_INFORMATION
+                while found := opened.query_directory("*", kind):
+                    rows += found
+        except (*_MISSING, exceptions.AccessDenied) as error:
+            if not directory:
+                raise missing_root(self._config) from None
+            if not isinstance(error, _MISSING):
+                raise refused(self._config, f"list {directory}", "access denied") from None
+        return [
+            Entry(
+                posixpath.join(directory, name),
+                row["end_of_file"].get_value(),
+                _nanoseconds(row["last_write_time"].get_value()),
+                _kind(row["file_attributes"].get_value(), row["ea_size"].get_value()),
+            )
+            for row in rows
+            if is_name(name := row["file_name"].get_value().decode("utf-16-le", "replace"))
+            and "\\" not in name
+        ]
+
+    def _stat(self, tree: TreeConnect, path: str) -> Entry | None:
+        try:
+            with self._open(tree, path, Access.FILE_READ_ATTRIBUTES) as file:
+                modified = _nanoseconds(file.last_write_time)
+                return Entry(path, file.end_of_file, modified, _kind(file.file_attributes, 0))
+        except _MISSING:
+            return None
+
+    def _make(self, tree: TreeConnect, directory: str) -> None:
+        with self._open(tree, directory, Access.FILE_READ_DATA, is_directory=True, create=True):
+            pass
+
+    def _try(self, change: Callable[[TreeConnect], None]) -> str | None:
+        with self._link.use() as tree:
+            try:
+                change(tree)
+            except exceptions.SMBResponseException as error:
+                return type(error).__name__
+        return None
+
+    @contextmanager
+    def _open(
+        self,
+        tree: TreeConnect,
+        path: str,
+        access: int,
+        *,
+        share: int = _SHARE_ALL,
+        is_directory: bool = False,
+        create: bool = False,
+    ) -> Iterator[Open]:
+        opened = Open(tree, self._remote(path))
+        opened.create(
+            ImpersonationLevel.Impersonation,
+            access,
+            0,
+            share,
+            CreateDisposition.FILE_OPEN_IF if create else CreateDisposition.FILE_OPEN,
+            CreateOptions.FILE_DIRECTORY_FILE if is_directory else 0,
+        )
+        try:
+            yield opened
+        except exceptions.SMBResponseException:
+            opened.close()
+            raise
+        except GeneratorExit:
+            self._link.close()
+            raise
+        opened.close()
+
+    def _remote(self, path: str) -> str:
+        base = (self._config.path or "").replace("\\", "/")
+        return posixpath.normpath(posixpath.join("/", base, path)).strip("/").replace("/", "\\")
+
+    def _explain(self, error: Exception) -> InboxError:
+        if isinstance(error, exceptions.SMBResponseException):
+            return refused(self._config, "go on", type(error).__name__)
+        return network_fault(self._config, error)
+
+
+def _set(opened: Open, information: Any) -> None:
+    request = SMB2SetInfoRequest()
+    request["info_type"] = information.INFO_TYPE
+    request["file_info_class"] = information.INFO_CLASS
+    request["file_id"] = opened.file_id
+    request["buffer"] = information
+    tree = opened.tree_connect
+    sent = opened.connection.send(request, tree.session.session_id, tree.tree_connect_id)
+    opened.connection.receive(sent)
+
+
+def _kind(attributes: int, reparse_tag: int) -> Kind:
+    is_reparse_point = attributes & FileAttributes.FILE_ATTRIBUTE_REPARSE_POINT
+    if is_reparse_point and reparse_tag & _STANDS_FOR_ANOTHER:
+        return "other"
+    return "directory" if attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY else "file"
+
+
+def _nanoseconds(moment: datetime) -> int:
+    since = moment.replace(tzinfo=UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+    return since // timedelta(microseconds=1) * 1000

@@ -1,0 +1,71 @@
+"""Connect to an SMB share, with a timeout on every reply."""
+
+import uuid
+from typing import Any
+
+from smbprotocol import exceptions
+from smbprotocol.connection import Connection
+from smbprotocol.session import Session
+from smbprotocol.tree import TreeConnect
+
+from inbox_assets.config.source import SourceConfig
+from inbox_assets.errors import ConfigError
+from inbox_assets.sources.remote import address, refused_login, secret, silence
+
+# Wrong password, restricted account, expired password, disabled, expired, must change, locked out.
+_LOGIN_REFUSED = {
+    *(0xC000006D, 0xC000006E, 0xC0000071, 0xC0000072, 0xC0000193, 0xC0000224, 0xC0000234),
+}
+
+
+def log_in(config: SourceConfig) -> TreeConnect:
+    silence("smbprotocol")
+    password, seconds = secret(config, "password_env"), config.timeout.total_seconds()
+    connection = Connection(uuid.uuid4(), config.host, config.port or 445)
+    _limit_waits(connection, seconds)
+    try:
+        connection.connect(timeout=seconds)
+        session = Session(connection, config.username, password, require_encryption=False)
+        session.connect()
+        tree = TreeConnect(session, rf"\\{config.host}\{config.share}")
+        tree.connect()
+    except BaseException as error:
+        if connection.transport:
+            connection.disconnect(close=False)
+        raise _explain(config, error) from None
+    return tree
+
+
+def log_out(tree: TreeConnect) -> None:
+    tree.session.connection.disconnect(close=False)
+
+
+def _limit_waits(connection: Connection, seconds: float) -> None:
+    """smbprotocol's own calls pass no timeout to `receive`, and so would wait for ever."""
+    receive = connection.receive
+
+    def limited(request: Any, **options: Any) -> Any:
+        try:
+            return receive(request, **options | {"timeout": seconds})
+        except exceptions.SMBException as error:
+            if str(error).startswith("Connection timeout"):
+                raise TimeoutError from None
+            raise
+
+    connection.receive = limited
+
+
+def _explain(config: SourceConfig, error: BaseException) -> BaseException:
+    if isinstance(error, ValueError) and isinstance(error.__cause__, OSError):
+        return error.__cause__
+    if isinstance(error, exceptions.BadNetworkName | exceptions.AccessDenied):
+        return ConfigError(
+            f"{address(config)}: the share {config.share} does not exist, or this user may not "
+            "open it. Correct `source.share`, or ask for access."
+        )
+    # A server that takes an unknown user for a guest cannot sign, which we require.
+    as_guest = isinstance(error, exceptions.SMBException) and "guest" in str(error)
+    status = error.status if isinstance(error, exceptions.SMBResponseException) else None
+    if as_guest or status in _LOGIN_REFUSED or isinstance(error, exceptions.SMBAuthenticationError):
+        return refused_login(config)
+    return error

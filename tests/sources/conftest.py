@@ -1,0 +1,7 @@
+from tests.support.servers.fixtures import (  # noqa: F401
+    connect,
+    new_site,
+    partner_environment,
+    proxy,
+    site,
+)

@@ -1,0 +1,87 @@
+"""SFTP servers: OpenSSH's, and the embedded one."""
+
+import getpass
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import paramiko
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ed25519
+
+from inbox_assets.sources.loopback import LoopbackSftpServer
+from tests.support.servers.process import HOST, free_ports, running
+from tests.support.servers.proxy import FRONT
+from tests.support.servers.site import PASSWORD, PASSWORD_ENV, DiskSite
+
+
+def make_key(path):
+    """Writes a private key, and returns its public half as a line of text."""
+    key = ed25519.Ed25519PrivateKey.generate()
+    path.touch(0o600)
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
+    path.write_bytes(key.private_bytes(*form, serialization.NoEncryption()))
+    public = serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
+    return key.public_key().public_bytes(*public).decode()
+
+
+@contextmanager
+def openssh(directory, program, stingy=None):
+    [port] = free_ports()
+    served = directory / "served"
+    served.mkdir()
+    host_key = make_key(directory / "host_key")
+    (directory / "known_hosts").write_text(f"[{HOST}]:{port},[{FRONT}]:{port} {host_key}\n")
+    (directory / "authorized_keys").write_text(make_key(directory / "client_key"))
+    subsystem = f"internal-sftp -d {served}"
+    if stingy:
+        relay = Path(__file__).with_name("stingy_sftp.py")
+        subsystem = f"{sys.executable} -P {relay} {stingy} {program('sftp-server')} -d {served}"
+    (directory / "sshd_config").write_text(f"""
+        ListenAddress {HOST}:{port}
+        HostKey {directory}/host_key
+        AuthorizedKeysFile {directory}/authorized_keys
+        AuthenticationMethods publickey
+        PidFile none
+        StrictModes no
+        PermitUserRC no
+        MaxStartups 100
+        SetEnv HOME={directory}
+        Subsystem sftp {subsystem}
+    """)
+    if os.geteuid() == 0:
+        # Run as root, sshd insists on this empty directory, which its service would have made.
+        Path("/run/sshd").mkdir(0o755, exist_ok=True)
+    keys = {
+        "type": "sftp",
+        "host": HOST,
+        "port": port,
+        "username": getpass.getuser(),
+        "private_key": str(directory / "client_key"),
+        "known_hosts": str(directory / "known_hosts"),
+    }
+    with running([program("sshd"), "-D", "-e", "-f", directory / "sshd_config"], port, directory):
+        yield lambda: DiskSite.below(served, keys, [port])
+
+
+class _PasswordLogin(paramiko.ServerInterface):
+    def check_auth_password(self, username, password):
+        return paramiko.AUTH_SUCCESSFUL if password == PASSWORD else paramiko.AUTH_FAILED
+
+    def check_channel_request(self, kind, chanid):
+        return paramiko.OPEN_SUCCEEDED
+
+
+@contextmanager
+def embedded(directory, program, by_password=False):
+    served = directory / "served"
+    served.mkdir()
+    with LoopbackSftpServer(served, directory) as server:
+        server.known_hosts.write_text(f"{FRONT},{server.known_hosts.read_text()}")
+        keys = server.source
+        if by_password:
+            server.login = _PasswordLogin
+            keys["password_env"] = PASSWORD_ENV
+            del keys["private_key"]
+        yield lambda: DiskSite.below(served, keys, [server.port])
