@@ -1,7 +1,9 @@
 """An opened home: its ledger, its tables, its locks and the clock, as the rules use them."""
 
+import hashlib
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -38,11 +40,12 @@ class Inbox:
         progress: Progress | None = None,
     ) -> None:
         self.home = home
+        self.settings = home.settings()
         self.clock = clock or Clock()
         self.run_id = run_id
         self.progress = progress or Progress()
         self._given_engine = engine
-        self.ledger = Ledger(Database(home.private / "ledger.sqlite"))
+        self.ledger = Ledger(Database(home.private / "ledger.sqlite", self.settings.ledger_url))
         self.store = Store(home.private / "tables")
 
     @cached_property
@@ -61,9 +64,7 @@ class Inbox:
         self, name: str, work: Literal["intake", "load", "write"], *, wait: float = -1
     ) -> Iterator[None]:
         """The system frees it when its holder dies, so whoever gets it may clean up after them."""
-        directory = self.home.private / "locks"
-        directory.mkdir(exist_ok=True)
-        lock = FileLock(directory / f"{name}.{work}")
+        lock = FileLock(self.locks / f"{name}.{work}")
         try:
             lock.acquire(timeout=wait)
         except Timeout:
@@ -72,6 +73,29 @@ class Inbox:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def turn(self, server: str, places: int, *, wait: float = 20) -> Iterator[None]:
+        """One of so many places at a server, shared by all processes of the home."""
+        name = hashlib.sha256(server.encode()).hexdigest()[:16]
+        locks = [FileLock(self.locks / f"{name}.{place}") for place in range(places)]
+        for _ in range(int(wait * 10) + 1):
+            for lock in locks:
+                with suppress(Timeout):
+                    lock.acquire(timeout=0)
+                if lock.is_locked:
+                    try:
+                        yield
+                    finally:
+                        lock.release()
+                    return
+            time.sleep(0.1)
+        raise Busy(f"All {places} connections to {server} are in use. Try again later.")
+
+    @cached_property
+    def locks(self) -> Path:
+        (directory := self.home.private / "locks").mkdir(exist_ok=True)
+        return directory
 
     def __enter__(self) -> Self:
         return self

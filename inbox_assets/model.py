@@ -1,5 +1,6 @@
 """The words that every layer shares: findings, verdicts and the states of a delivery."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -57,6 +58,10 @@ class Verdict:
         return not self.passed and self.severity == "error"
 
 
+def blocked(verdicts: Iterable[Verdict]) -> bool:
+    return any(verdict.blocks for verdict in verdicts)
+
+
 @dataclass(frozen=True)
 class Report:
     """The result of a command, in the shape that scripts rely on."""
@@ -96,3 +101,7 @@ def printable(name: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -52,7 +52,7 @@ _bytes = _quantity(
 _percent = _quantity({"percent": 1}, "50%")
 
 
-def _duration(value: Any) -> Any:
+def duration(value: Any) -> Any:
     return timedelta(milliseconds=float(_milliseconds(value))) if isinstance(value, str) else value
 
 
@@ -104,8 +104,8 @@ def _locale(value: str) -> str:
     return name
 
 
-Offset = Annotated[timedelta, BeforeValidator(_duration)]
-Duration = Annotated[timedelta, BeforeValidator(_duration), AfterValidator(_not_negative)]
+Offset = Annotated[timedelta, BeforeValidator(duration)]
+Duration = Annotated[timedelta, BeforeValidator(duration), AfterValidator(_not_negative)]
 Size = Annotated[int, BeforeValidator(_size)]
 Share = Annotated[Decimal, BeforeValidator(share)]
 Regex = Annotated[str, AfterValidator(_regex)]

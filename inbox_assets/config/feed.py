@@ -66,6 +66,8 @@ class Feed:
     expect: Expect | None
     keep: Keep
     limits: Limits
+    connections: int
+    """How many scans and loads may use its server at once."""
     file: YamlFile
     text: str
 
@@ -93,6 +95,11 @@ class Feed:
         keys = ("format", "fields", "tables", *_TABLE_KEYS)
         shaping = {key: self.file.data[key] for key in keys if key in self.file.data}
         return _digest([shaping, self.timezone, self.locale, self.files.day_from])
+
+    @cached_property
+    def naming(self) -> str:
+        """Changes only with what gives a file its part."""
+        return _digest([self.files.pattern, self.files.on_second_file, self.files.day_from])
 
     def table_path(self, table: str, *keys: str | int) -> tuple[str | int, ...]:
         """Where a table's key stands in the file, for `file.error`."""
@@ -130,6 +137,7 @@ def parse_feed(
         }
     head = file.parse(_Head, data)
     tables = _tables(file, head)
+    _check_parts(file, head)
     return Feed(
         name=name,
         root=root,
@@ -145,6 +153,7 @@ def parse_feed(
         expect=head.expect,
         keep=head.keep,
         limits=settings.limits,
+        connections=settings.connections_per_server,
         file=file,
         text=text,
     )
@@ -163,6 +172,14 @@ def _tables(file: YamlFile, head: _Head) -> dict[str, Table]:
             for problem in table.not_a_day(head.files.day_from, "files", "day_from"):
                 raise file.error(problem.path, str(problem))
     return tables
+
+
+def _check_parts(file: YamlFile, head: _Head) -> None:
+    files, expect = head.files, head.expect
+    named = files.has("part") or files.on_second_file == "add" or not files.has("day")
+    for key in ("parts", "manifest") if expect else ():
+        if getattr(expect, key) and not named:
+            raise file.error(("expect", key), "needs a `part` group in `files.pattern`")
 
 
 def _digest(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from inbox_assets.config.base import Duration, KeyProblem, Many, Offset, Regex, Section
+from inbox_assets.config.calendar import Poll
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
 
@@ -30,6 +31,10 @@ class Companion(Section):
         suffix = self.name.lower().rpartition(".")[2]
         return "md5" if "md5" in suffix else "sha256" if "sha256" in suffix else "done"
 
+    def name_for(self, primary: str, groups: dict[str, str]) -> str:
+        words = {"name": primary, "stem": primary.rsplit(".", 1)[0]} | groups
+        return re.sub(r"\{(.*?)\}", lambda word: words.get(word[1], ""), self.name)
+
     @model_validator(mode="before")
     @classmethod
     def _short_form(cls, value: Any) -> Any:
@@ -49,6 +54,7 @@ class Files(Section):
     repeats: Literal["allow", "skip"] = "skip"
     ends_with: str | None = None
     companion: Companion | None = None
+    poll: Poll | None = None
 
     @property
     def regex(self) -> re.Pattern[str]:

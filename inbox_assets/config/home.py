@@ -1,6 +1,8 @@
 """The home: the one directory in which everything lives."""
 
+import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -41,6 +43,18 @@ class Home:
             if path.suffix.lower() in (".yaml", ".yml"):
                 found.setdefault(path.stem, []).append(path)
         return found
+
+    def model_files(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted((self.root / "models").glob("[!.]*.sql"))}
+
+    def stamp(self) -> str:
+        """Changes when the home is moved, or any file that describes it is edited."""
+        files = [self.root / "inbox.yaml", *self.root.glob("feeds/*"), *self.root.glob("models/*")]
+        digest = hashlib.sha256(os.fsencode(self.root))
+        for path in sorted(files):
+            with suppress(OSError):
+                digest.update(os.fsencode(path.name) + b"\0" + path.read_bytes() + b"\0")
+        return digest.hexdigest()
 
     def settings(self) -> "Settings":
         from inbox_assets.config.settings import Settings

@@ -1,12 +1,80 @@
 """`inbox.yaml`: what holds for the whole home."""
 
-from pydantic import Field
+import os
+import re
+from datetime import timedelta
+from typing import Any, Self
 
-from inbox_assets.config.base import Locale, Section, TimeZone
+from pydantic import Field, model_validator
+
+from inbox_assets.config.base import Duration, KeyProblem, Locale, Many, Section, TimeZone
 from inbox_assets.config.limits import Limits
+from inbox_assets.errors import ConfigError
+from inbox_assets.model import Severity
+
+
+class Address(Section):
+    """A URL, written out or named by an environment variable where it holds a secret."""
+
+    url: str | None = None
+    url_env: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.url) == bool(self.url_env):
+            raise KeyProblem("needs either `url` or `url_env`")
+        if self.url_env and not re.fullmatch(r"[A-Za-z_]\w*", self.url_env):
+            raise KeyProblem("must be the name of an environment variable, with no $", "url_env")
+        return self
+
+    def resolve(self) -> str:
+        if url := self.url or os.environ.get(self.url_env or ""):
+            return url
+        raise ConfigError(f"inbox.yaml names the variable {self.url_env}, which is not set.")
+
+
+class Channel(Address):
+    feeds: Many[str] = ()
+    severity: Severity = "warn"
+    """The least that it is told."""
+
+
+class Metrics(Section):
+    file: str | None = None
+    port: int | None = Field(None, ge=0, le=65535)
+
+
+class HomeKeep(Section):
+    runs: Duration | None = None
 
 
 class Settings(Section):
     timezone: TimeZone = "UTC"
     locale: Locale | None = None
     limits: Limits = Field(default_factory=Limits)
+    connections_per_server: int = Field(4, ge=1)
+    keep: HomeKeep = Field(default_factory=HomeKeep)
+
+    alerts: Many[Channel] = ()
+    alert_waiting_after: Duration = timedelta(minutes=15)
+    ui_url: str | None = None
+    heartbeat: Address | None = None
+    metrics: Metrics = Field(default_factory=Metrics)
+
+    ledger: Address | None = None
+    broker: Address | None = None
+
+    @property
+    def ledger_url(self) -> str | None:
+        return self.ledger.resolve() if self.ledger else None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.broker and not self.ledger:
+            raise KeyProblem("needs `ledger` too: workers share a ledger in Postgres", "broker")
+        return self

@@ -28,6 +28,11 @@ def destinations(inbox: Inbox, delivery: Delivery, result: State, taken: set[Pat
     endings = ("", *REPORTS) if result == State.QUARANTINED else ("",)
     places = []
     for file in delivery.files:
+        # A replayed or regrown file may be where it belongs already.
+        here = inbox.path(file.kept or "")
+        if here.parent == directory and here.name.startswith("tekrar_") == bool(prefix):
+            places.append(here)
+            continue
         count = 0
         while True:
             mark = f"~{delivery.id}" + (f"-{count}" if count > 1 else "") if count else ""
@@ -57,10 +62,12 @@ def roll_forward(inbox: Inbox, moves: Sequence[Sequence[str | None]]) -> None:
         target = inbox.path(place)
         if origin is None:
             target.unlink(missing_ok=True)
+            if target.parent.parent.name == "isleniyor":
+                emptied.add(target.parent)
         elif (source := inbox.path(origin)).exists():
             if target.parent not in directories:
                 target.parent.mkdir(parents=True, exist_ok=True)
-            (disk.rename_new if place.startswith("data/") else os.replace)(source, target)
+            (disk.rename_new if origin.startswith("data/") else os.replace)(source, target)
             if source.parent.parent.name == "isleniyor":
                 emptied.add(source.parent)
         directories.add(target.parent)

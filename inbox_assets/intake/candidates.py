@@ -35,7 +35,7 @@ def candidates(
     feed = connection.feed
     files = [entry for entry in entries if entry.kind == "file"]
     groups = _by_profile(connection, files) if connection.grouping else _by_pattern(feed, files)
-    grouped = set()
+    grouped: set[str] = set()
     for candidate in groups:
         grouped.update(entry.path for entry in candidate.entries)
         rival = next((n for n in neighbours if _owns(n, candidate.path)), None)
@@ -93,10 +93,12 @@ def _by_pattern(feed: Feed, files: Sequence[Entry]) -> Iterator[Candidate]:
         return
     by_path = {naming.fold_part(entry.path): entry for entry in files}
     for entry, found in matches:
+        if naming.is_manifest(feed, found):
+            yield Candidate((entry,))
+            continue
         if _is_companion(feed, entry):
             continue
-        words = {"name": entry.name, "stem": entry.name.rsplit(".", 1)[0]} | found.groupdict("")
-        name = re.sub(r"\{(.*?)\}", lambda word: words[word[1]], companion.name)  # noqa: B023
+        name = companion.name_for(entry.name, found.groupdict(""))
         path = posixpath.join(posixpath.dirname(entry.path), name)
         other = by_path.get(naming.fold_part(path))
         if other and (other.size or companion.kind == "done"):

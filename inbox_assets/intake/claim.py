@@ -74,6 +74,7 @@ def intend(
                 version=version,
                 version_in_name=who.version is not None,
                 arrived_at=arrival.at,
+                named_by=feed.naming,
                 claim="move" if feed.source.moves else "leave",
             )
         )

@@ -1,7 +1,7 @@
 """Scan feeds, wait once for the files that are not yet still, and scan those feeds again."""
 
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import datetime, timedelta
 
 from inbox_assets.config.feed import Feed
@@ -25,7 +25,7 @@ def collect(
     inbox: Inbox, feed: Feed, neighbours: Sequence[Feed] = (), *, patience: timedelta
 ) -> None:
     """A file that needs longer than `patience` is left for a later pass."""
-    with Connection(feed) as connection:
+    with Connection(inbox, feed) as connection:
         ready_at = scan(inbox, connection, neighbours).ready_at
         now = inbox.clock.now()
         if until := _last_before(ready_at, now + patience):
@@ -35,19 +35,19 @@ def collect(
 
 def collect_all(
     inbox: Inbox, feeds: Sequence[Feed], neighbours: Mapping[str, Sequence[Feed]]
-) -> dict[str, InboxError]:
-    """Side by side, so that one wait covers all files and a dead server delays no other scan."""
+) -> Iterator[tuple[Feed, InboxError | None]]:
+    """Side by side, each given as it ends: one wait covers all, and a dead server delays no other."""
 
-    def one(feed: Feed) -> InboxError | None:
+    def one(feed: Feed) -> tuple[Feed, InboxError | None]:
         try:
             collect(inbox, feed, neighbours.get(feed.name, ()), patience=timedelta(minutes=1))
         except InboxError as error:
-            return error
-        return None
+            return feed, error
+        return feed, None
 
     with ThreadPoolExecutor(max(1, len(feeds)), "scan") as pool:
-        errors = list(pool.map(one, feeds))
-    return {feed.name: error for feed, error in zip(feeds, errors, strict=True) if error}
+        scans = [pool.submit(one, feed) for feed in feeds]
+        yield from (done.result() for done in as_completed(scans))
 
 
 def _last_before(moments: Sequence[datetime], limit: datetime) -> datetime | None:

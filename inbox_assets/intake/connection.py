@@ -1,10 +1,12 @@
 """A feed's source, and how files are claimed on it."""
 
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import File
 from inbox_assets.sources import connect
 from inbox_assets.sources.contract import Entry, Source
@@ -15,11 +17,14 @@ from inbox_assets.sources.places import Places
 class Connection:
     """Connects at its first use, and serves every file of a scan or a run."""
 
-    def __init__(self, feed: Feed) -> None:
-        self.feed = feed
+    def __init__(self, inbox: Inbox, feed: Feed) -> None:
+        self._inbox, self.feed = inbox, feed
+        self._turn = ExitStack()
 
     @cached_property
     def source(self) -> Source:
+        if server := connect.server_of(self.feed.source, self.feed.root):
+            self._turn.enter_context(self._inbox.turn(server, self.feed.connections))
         return connect.open_source(self.feed.source, root=self.feed.root, feed=self.feed.name)
 
     @cached_property
@@ -50,8 +55,9 @@ class Connection:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if "source" in vars(self):
-            self.source.close()
+        with self._turn:
+            if "source" in vars(self):
+                self.source.close()
 
 
 def file_of(entry: Entry) -> File:

@@ -28,9 +28,9 @@ class Vanished(Exception):
 def fetch(inbox: Inbox, connection: Connection, delivery: Delivery) -> Delivery:
     """The delivery with its files as they now are. What changed is already in the ledger."""
     for index, file in enumerate(delivery.files):
-        if file.origin and not _is_here(inbox, file):
+        if file.origin and not is_here(inbox, file):
             delivery = _download(inbox, connection, delivery, index)
-        elif not _is_here(inbox, file):
+        elif not is_here(inbox, file):
             raise Vanished(f"{printable(file.kept or file.name)} was removed.", replaced=False)
         elif not file.origin and has_changed(inbox, file):
             delivery = _record(inbox, delivery, index, _still(inbox, connection, file))
@@ -63,7 +63,7 @@ def has_changed(inbox: Inbox, file: File) -> bool:
     return (status.st_size, status.st_mtime_ns) != (file.size, file.modified)
 
 
-def _is_here(inbox: Inbox, file: File) -> bool:
+def is_here(inbox: Inbox, file: File) -> bool:
     return file.kept is not None and inbox.path(file.kept).exists()
 
 

@@ -28,7 +28,7 @@ def import_files(
             f"`files.pattern` in {feed.file.label} has no `day` group, so an old file's day is "
             "not known. Give it with --day."
         )
-    now, connection = inbox.clock.now(), Connection(feed)
+    now, connection = inbox.clock.now(), Connection(inbox, feed)
     arrivals, left_out = [], []
     for base, entries in _entries(feed, paths):
         for candidate in candidates(connection, entries, ()):

@@ -45,8 +45,17 @@ def has_directories(feed: Feed) -> bool:
 
 
 def match(feed: Feed, path: str) -> re.Match[str] | None:
-    subject = path if has_directories(feed) else path.rpartition("/")[2]
-    return feed.files.regex.fullmatch(_normal(subject))
+    subject = _normal(path if has_directories(feed) else path.rpartition("/")[2])
+    return _manifest(feed, subject) or feed.files.regex.fullmatch(subject)
+
+
+def is_manifest(feed: Feed, found: re.Match[str]) -> bool:
+    return bool(feed.expect and found.re.pattern == feed.expect.manifest)
+
+
+def _manifest(feed: Feed, subject: str) -> re.Match[str] | None:
+    pattern = feed.expect and feed.expect.manifest
+    return re.fullmatch(pattern, subject, re.I | re.S) if pattern else None
 
 
 def fold_part(text: str) -> str:
@@ -68,6 +77,8 @@ def identify(feed: Feed, path: str, arrived_at: datetime, day: date | None = Non
         day = _day(feed, groups["day"])
     elif day is None:
         day = feed.day_of(arrived_at + feed.files.arrival_offset)
+    if found and is_manifest(feed, found):
+        return Identity(day, "_manifest", "manifest", None)
     return Identity(day, *_part(feed, path, groups), _version(feed, groups))
 
 
@@ -98,10 +109,11 @@ def _day(feed: Feed, text: str) -> date:
         # strptime takes 2026111 for a day, though it could be either of two.
         if not re.search(r"%[md]%|%\w%[md]", form) or len(day.strftime(form)) == len(text):
             return day
+    forms = " or ".join(feed.files.day_format)
     raise NotClaimable(
         "bad_day",
-        f'"{printable(text)}" in its name is not a day, read as {" or ".join(feed.files.day_format)}'
-        f". Rename the file, or set `files.day_format` in {feed.file.label}.",
+        f'"{printable(text)}" in its name is not a day, read as {forms}. Rename the file, or set '
+        f"`files.day_format` in {feed.file.label}.",
     )
 
 

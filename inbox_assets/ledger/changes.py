@@ -62,7 +62,7 @@ class Changes:
         return {part: last for part, last in self.connection.execute(query.group_by(_D.part))}  # noqa: C416
 
     def put_slots(self, slots: Iterable[Slot], gone: Iterable[Slot] = ()) -> None:
-        self._remove(schema.slots, [vars(slot) for slot in gone])
+        self.remove(schema.slots, [vars(slot) for slot in gone])
         self.put(schema.slots, [vars(slot) for slot in slots])
 
     def put_days(self, days: Iterable[Day]) -> None:
@@ -78,11 +78,11 @@ class Changes:
         def key(path: str) -> dict[str, str]:
             return {"feed": feed, "directory": posixpath.dirname(path), "path": path}
 
-        self._remove(schema.sightings, [key(path) for path in gone])
+        self.remove(schema.sightings, [key(path) for path in gone])
         self.put(schema.sightings, [vars(sighting) | key(sighting.path) for sighting in seen])
 
     def put_directories(self, feed: str, seen: Iterable[Directory], gone: Iterable[str]) -> None:
-        self._remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
+        self.remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
         self.put(schema.directories, [vars(directory) | {"feed": feed} for directory in seen])
 
     def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
@@ -93,6 +93,13 @@ class Changes:
         if rows := [{"feed": feed, "day": day, "layer": layer} for day, layer in sorted(set(news))]:
             self.connection.execute(schema.news.insert(), rows)
 
+    def count(self, feed: str, add: Mapping[str, float] = {}, set: Mapping[str, float] = {}) -> None:
+        table = schema.counters
+        query = sa.select(table.c.name, table.c.value).where(table.c.feed == feed)
+        known: dict[str, float] = dict(self.connection.execute(query).tuples().all())
+        values = {name: known.get(name, 0) + amount for name, amount in add.items()} | dict(set)
+        self.put(table, [{"feed": feed, "name": n, "value": v} for n, v in values.items()])
+
     def delete(self, table: sa.Table, ids: Iterable[int]) -> None:
         for chunk in chunks(ids):
             self.connection.execute(table.delete().where(table.c.id.in_(chunk)))
@@ -100,10 +107,10 @@ class Changes:
     def put(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert, or replace by primary key."""
         if rows:
-            self._remove(table, rows)
+            self.remove(table, rows)
             self.connection.execute(table.insert(), rows)
 
-    def _remove(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    def remove(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
             keys = list(table.primary_key)
             statement = table.delete().where(*(key == sa.bindparam(key.name) for key in keys))

@@ -10,12 +10,13 @@ import sqlalchemy as sa
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes, chunks
 from inbox_assets.ledger.database import Database
-from inbox_assets.ledger.records import OPEN, Day, Delivery, Directory, Scan, Sighting, Slot
+from inbox_assets.ledger.records import OPEN, Alert, Day, Delivery, Directory, Erasure, ModelDay, Scan, Sighting, Slot
 from inbox_assets.model import State
 
 R = TypeVar("R")
 _D = schema.deliveries.c
 _S = schema.slots.c
+_LOADED = _S.current.is_not(None)
 
 
 class Ledger:
@@ -61,6 +62,9 @@ class Ledger:
     def needing_attention(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.attention == sa.true())
 
+    def warned(self, feed: str, since: datetime) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.warned == sa.true(), _D.finished_at >= since)
+
     def watched(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.watch_at.is_not(None))
 
@@ -93,13 +97,62 @@ class Ledger:
         return next((Slot(*row) for row in self.rows(query)), None)
 
     def stale_days(self, feed: str, rules: str) -> list[date]:
-        query = sa.select(_S.day).where(_S.feed == feed, _S.rules != rules).distinct()
-        return sorted(day for (day,) in self.rows(query))
+        sides = (_S.rules < rules, _S.rules > rules)
+        queries = (sa.select(_S.day).where(_S.feed == feed, side).distinct() for side in sides)
+        return sorted({day for query in queries for (day,) in self.rows(query)})
 
     def days(self, feed: str, first: date = date.min, last: date = date.max) -> dict[date, Day]:
         table = schema.days
         found = self.records(Day, table, table.c.feed == feed, table.c.day.between(first, last))
         return {day.day: day for day in sorted(found, key=lambda day: day.day)}
+
+    def day_after(self, feed: str, day: date) -> date | None:
+        """The next loaded day."""
+        query = sa.select(sa.func.min(_S.day)).where(_S.feed == feed, _S.day > day, _LOADED)
+        return next((day for (day,) in self.rows(query)), None)
+
+    def day_before(self, feed: str, day: date = date.max) -> date | None:
+        """The last loaded day before this one."""
+        query = sa.select(_S.day).where(_S.feed == feed, _S.day < day, _LOADED)
+        return next((day for (day,) in self.rows(query.order_by(_S.day.desc()).limit(1))), None)
+
+    def current(self, feed: str, first: date, last: date, *where: Any) -> list[Delivery]:
+        """The deliveries whose rows are in `temiz` on any of these days."""
+        ids = sa.select(_S.current).where(_S.feed == feed, _S.day.between(first, last))
+        return self.deliveries(_D.id.in_(ids), *where)
+
+    def current_claimed_otherwise(self, feed: str, day: date, named_by: str) -> list[Delivery]:
+        return self.current(feed, day, day, _D.named_by != named_by)
+
+    def versions(self, feed: str, day: date, part: str | None = None) -> list[Delivery]:
+        """Every delivery for a day."""
+        own = () if part is None else (_D.part == part,)
+        return self.deliveries(_D.feed == feed, _D.day <= day, _D.last_day >= day, *own)
+
+    def quarantined(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.state == State.QUARANTINED)
+
+    def being_withdrawn(self, feed: str) -> list[Delivery]:
+        """Withdrawn on record, but with rows that are still in a table."""
+        waiting = _D.next_try_at.is_not(None)
+        return self.deliveries(_D.feed == feed, _D.state == State.WITHDRAWN, waiting)
+
+    def slots_holding(self, delivery: int) -> list[Slot]:
+        return self.records(Slot, schema.slots, (_S.current == delivery) | (_S.ham == delivery))
+
+    def erasures(self, feed: str) -> list[Erasure]:
+        return self.records(Erasure, schema.erasures, schema.erasures.c.feed == feed)
+
+    def model_days(self, model: str) -> dict[date, ModelDay]:
+        found = self.records(ModelDay, schema.model_days, schema.model_days.c.model == model)
+        return {built.day: built for built in sorted(found, key=lambda built: built.day)}
+
+    def alerts(self) -> list[Alert]:
+        return self.records(Alert, schema.alerts)
+
+    def counters(self, feed: str) -> dict[str, float]:
+        table = schema.counters
+        return dict(self.rows(sa.select(table.c.name, table.c.value).where(table.c.feed == feed)))
 
     def journal(self, feed: str) -> list[tuple[int, list[list[str | None]]]]:
         table = schema.journal

@@ -9,8 +9,8 @@ from inbox_assets.model import Finding, State, Verdict
 OPEN = (State.PENDING, State.DOWNLOADING, State.PARSING, State.DELIVERING, State.FAILED)
 """The states from which work is still to be done."""
 
-Naming = Literal["pattern", "name", "none"]
-"""Where a part comes from: the pattern's group, the file's name, or nowhere."""
+Naming = Literal["pattern", "name", "none", "manifest"]
+"""Where a part comes from: the pattern's group, the file's name, or nowhere. A manifest is none."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Outcome:
     """By table: the detected format and the file's own column names, for a rebuild."""
     reports: tuple[str, ...] = ()
     """The files written beside a quarantined delivery, below the home."""
+    listed: list[str] | None = None
+    """The parts that a manifest names."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Delivery:
     version_in_name: bool
     arrived_at: datetime
     claim: Literal["move", "leave", "import"]
+    named_by: str
+    """The feed's naming rules under which it got its part."""
     claimed: bool = False
     """False between the intent to claim and its result."""
     state: State = State.PENDING
@@ -73,6 +77,8 @@ class Delivery:
     attention: bool = False
     """A person has to deal with it: set until a later version or `dismiss` resolves it."""
     accepted: bool = False
+    dismissed: bool = False
+    warned: bool = False
     attempts: int = 0
     next_try_at: datetime | None = None
     finished_at: datetime | None = None
@@ -123,12 +129,72 @@ class Day:
     feed: str
     day: date
     revision: int = 0
-    """Counts the changes to the day's `temiz`."""
+    """Counts the changes to the day's `temiz` and `ozet`."""
     complete: bool = False
     """Whether `ozet` is built."""
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
     """By table: each numeric measure over the whole day."""
     warnings: tuple[Finding, ...] = ()
+    manifest: int | None = None
+    """The delivery that lists the day's parts."""
+    loaded: bool = False
+    """Whether any part is in `temiz`."""
+    missing: list[str] = field(default_factory=list)
+    """The parts that it still waits for."""
+    changes: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By table: the rows added, removed and changed, if its last change was a correction."""
+    excused: bool = False
+    """A person has said that what is missing will not come."""
+    pruned: bool = False
+    """Its rows are past `keep.tables`. The rest of this record is as it last was."""
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """A person who must not come back, known only by keyed hashes of a value's spellings."""
+
+    id: int
+    feed: str
+    column: str
+    hashes: list[str]
+    key_check: str
+    at: datetime
+    actor: str
+    with_unloaded: bool
+    """Whether files that never loaded may be deleted too."""
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class ModelDay:
+    """The last build of a model for a day."""
+
+    model: str
+    day: date
+    inputs: str
+    """Names the state of all that it was built from."""
+    revision: str
+    """New with each build that is published."""
+    rows: int | None
+    """None where no build has passed."""
+    verdicts: tuple[Verdict, ...] = ()
+
+
+@dataclass(frozen=True)
+class Alert:
+    """One message to one channel. The row stays while its problem does, and stops repeats."""
+
+    key: str
+    channel: str
+    feed: str
+    severity: str
+    title: str
+    body: str
+    raised_at: datetime
+    sent_at: datetime | None = None
+    resolved_at: datetime | None = None
+    tries: int = 0
+    next_try_at: datetime | None = None
 
 
 @dataclass(frozen=True)

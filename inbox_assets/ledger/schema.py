@@ -47,8 +47,9 @@ def _encode_outcome(outcome: Outcome) -> dict[str, Any]:
 
 
 def _decode_outcome(data: dict[str, Any]) -> Outcome:
-    nested = {name: _each(kind)(data[name]) for name, kind in _NESTED.items()}
-    return Outcome(**data | nested | {"reports": tuple(data["reports"])})
+    data |= {name: _each(kind)(data[name]) for name, kind in _NESTED.items()}
+    data["reports"] = tuple(data["reports"])
+    return Outcome(**data)
 
 
 def _naive(moment: datetime) -> datetime:
@@ -83,6 +84,7 @@ deliveries = Table(
     Column("version_in_name", Boolean, nullable=False),
     Column("arrived_at", Moment, nullable=False),
     Column("claim", String, nullable=False),
+    Column("named_by", String, nullable=False),
     Column("claimed", Boolean, nullable=False),
     Column("state", _State, nullable=False),
     Column("result", _State),
@@ -92,6 +94,8 @@ deliveries = Table(
     Column("is_current", Boolean, nullable=False),
     Column("attention", Boolean, nullable=False),
     Column("accepted", Boolean, nullable=False),
+    Column("dismissed", Boolean, nullable=False),
+    Column("warned", Boolean, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("next_try_at", Moment),
     Column("finished_at", Moment),
@@ -107,6 +111,7 @@ deliveries = Table(
     Index("deliveries_by_day", "feed", "day"),
     Index("deliveries_by_size", "feed", "size"),
     Index("deliveries_by_attention", "feed", "attention"),
+    Index("deliveries_by_warning", "feed", "warned", "finished_at"),
     Index("deliveries_by_watch", "feed", "watch_at"),
     sqlite_autoincrement=True,
 )
@@ -130,13 +135,14 @@ slots = Table(
     Column("feed", String, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("part", Text, primary_key=True),
-    Column("ham", _Count, nullable=False),
+    Column("ham", _Count, nullable=False, index=True),
     Column("ham_rows", sa.JSON, nullable=False),
     Column("rejected_rows", sa.JSON, nullable=False),
     Column("current", _Count, index=True),
     Column("rows", sa.JSON, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("rules", String),
+    Index("slots_by_rules", "feed", "rules", "day"),
     Index("slots_by_part", "feed", "part", "day"),
 )
 
@@ -149,6 +155,62 @@ days = Table(
     Column("complete", Boolean, nullable=False),
     Column("measures", sa.JSON, nullable=False),
     Column("warnings", _coded(sa.JSON, _plain, _each(Finding)), nullable=False),
+    Column("manifest", _Count),
+    Column("loaded", Boolean, nullable=False),
+    Column("missing", sa.JSON, nullable=False),
+    Column("changes", sa.JSON, nullable=False),
+    Column("excused", Boolean, nullable=False),
+    Column("pruned", Boolean, nullable=False),
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("feed", String, nullable=False),
+    Column("column", Text, nullable=False),
+    Column("hashes", sa.JSON, nullable=False),
+    Column("key_check", String, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("with_unloaded", Boolean, nullable=False),
+    Column("done", Boolean, nullable=False),
+)
+
+model_days = Table(
+    "model_days",
+    metadata,
+    Column("model", String, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("inputs", String, nullable=False),
+    Column("revision", String, nullable=False),
+    Column("rows", _Count),
+    Column("verdicts", _coded(sa.JSON, _plain, _each(Verdict)), nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("channel", String, primary_key=True),
+    Column("feed", String, nullable=False),
+    Column("severity", String, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("raised_at", Moment, nullable=False),
+    Column("sent_at", Moment),
+    Column("resolved_at", Moment),
+    Column("tries", Integer, nullable=False),
+    Column("next_try_at", Moment),
+)
+
+# Running sums and last values, by feed: for metrics, and for when a feed was first seen.
+counters = Table(
+    "counters",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("value", sa.Double, nullable=False),
 )
 
 # Renames that are decided, and perhaps not yet done.
@@ -226,7 +288,7 @@ def columns_of(table: Table, record: Any) -> list[Column[Any]]:
 def stored_version(connection: sa.Connection) -> int | None:
     if not sa.inspect(connection).has_table(version.name):
         return None
-    return connection.scalar(sa.select(version.c.version))
+    return int(connection.execute(sa.select(version.c.version)).scalar_one())
 
 
 def upgrade(connection: sa.Connection) -> None:

@@ -63,6 +63,12 @@ def describe(config: SourceConfig, root: Path, feed: str) -> str:
         return f"sftp profile {config.profile}"
 
 
+def server_of(config: SourceConfig, root: Path) -> str | None:
+    """The machine whose connections are counted. A folder and S3 have none."""
+    config = _connection(config, root)
+    return config.host and f"{config.host.lower()}:{config.port or config.type}"
+
+
 def profile_of(config: SourceConfig, root: Path) -> Profile | None:
     return load_profile(root / Path(config.profile).expanduser()) if config.profile else None
 

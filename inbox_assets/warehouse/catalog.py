@@ -1,7 +1,7 @@
 """`warehouse.duckdb`: views only, so that a client may hold it open while loads go on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from inbox_assets import disk
@@ -12,18 +12,22 @@ PRIVATE_COLUMNS = ("_faults", "_native")
 PRIVATE_TABLES = ("held", "texts")
 
 
-def statements(store: Store) -> Iterator[str]:
-    for schema, name, table in store.tables():
+def statements(store: Store, wanted: Collection[tuple[str, str]] | None = None) -> Iterator[str]:
+    """With `wanted`, only the schemas that hold those tables."""
+    for schema, name, table in store.tables(wanted and {schema for schema, _ in wanted}):
         prefix, _, layer = name.rpartition("_") if schema != "models" else ("", "", "")
         if layer in PRIVATE_TABLES:
             continue
         columns = [sql.name(c) for c in table.schema().names if c not in PRIVATE_COLUMNS]
         rows = f"select {', '.join(columns)} from {sql.parquet(table.directory, '*.parquet')}"
+        if layer == "fields":
+            # A statement of several days is stored with each, and is one delivery.
+            rows += " qualify _day = max(_day) over (partition by _delivery)"
         yield f"create schema if not exists {sql.name(schema)}"
-        yield f"create view {sql.name(schema, name)} as {rows}"
+        yield f"create or replace view {sql.name(schema, name)} as {rows}"
         if layer == "temiz":
             latest = sql.name(schema, f"{prefix}_latest" if prefix else "latest")
-            yield f"create view {latest} as {rows} where _day = ({_last_day(table)})"
+            yield f"create or replace view {latest} as {rows} where _day = ({_last_day(table)})"
 
 
 def write(path: Path, views: list[str], scratch: Path) -> None:

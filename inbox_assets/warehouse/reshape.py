@@ -32,6 +32,7 @@ def settle(table: StoredTable, declared: pa.Schema, *, narrow: bool = False) -> 
     if table.exists and wanted.equals(table.schema()):
         disk.write_whole(marker, mark)
         return
+    table.reshaped.touch()
     try:
         Spool(wanted, draft / HEAD).close(to_disk=True)
         for path in table.files():
@@ -44,6 +45,7 @@ def settle(table: StoredTable, declared: pa.Schema, *, narrow: bool = False) -> 
             os.rename(table.directory, _beside(table, "old"))
             os.rename(draft, table.directory)
         disk.sync(table.directory.parent)
+        table.reshaped.touch()
     finally:
         _recover(table)
 

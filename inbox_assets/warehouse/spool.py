@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
@@ -73,6 +74,16 @@ class Spool:
             return read_batches(self.path, columns)
         return (batch if columns is None else batch.select(columns) for batch in self._batches)
 
+    def on_day(self, day: date, *, or_none: bool) -> Iterator[pa.RecordBatch]:
+        """The rows of one day. With `or_none`, rows that have no day are given this one."""
+        index = self.schema.get_field_index("_day")
+        for batch in _groups_on(self.path, day, or_none) if self.on_disk else self._batches:
+            days = batch.column(index)
+            if or_none and days.null_count:
+                days = days.fill_null(day)
+                batch = batch.set_column(index, "_day", days)
+            yield batch.filter(pc.equal(days, day))
+
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
         names = columns or self.schema.names
         schema = pa.schema([self.schema.field(name) for name in names])
@@ -110,6 +121,15 @@ def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, columns if plain else None, use_threads=False)
             yield from (table if columns is None else table.select(columns)).to_batches()
+
+
+def _groups_on(path: Path, day: date, or_none: bool) -> Iterator[pa.RecordBatch]:
+    with pq.ParquetFile(path) as file:
+        index = [column.path for column in file.schema].index("_day")
+        for group in range(file.num_row_groups):
+            known = file.metadata.row_group(group).column(index).statistics
+            if (or_none and known.null_count) or (known.has_min_max and known.min <= day <= known.max):
+                yield from file.read_row_group(group, use_threads=False).to_batches()
 
 
 def _repetitive(table: pa.Table) -> list[str]:

@@ -7,7 +7,7 @@ A glob takes its types from its first file, and fails if that one is replaced du
 the empty file sorts first and is left alone, and every file of a table has the same columns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 HEAD = "0000.parquet"
+RESHAPED = "RESHAPED"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class StoredTable:
     @property
     def exists(self) -> bool:
         return (self.directory / HEAD).exists()
+
+    @property
+    def reshaped(self) -> Path:
+        """Exists while the catalog may not know the columns of some table."""
+        return self.directory.parent.parent / RESHAPED
 
     def schema(self) -> "pa.Schema":
         import pyarrow.parquet as pq
@@ -61,6 +67,7 @@ class Store:
     def table(self, schema: str, name: str) -> StoredTable:
         return StoredTable(self.root / schema / name)
 
-    def tables(self) -> Iterator[tuple[str, str, StoredTable]]:
-        for head in sorted(self.root.glob(f"*/[!.]*/{HEAD}")):
+    def tables(self, schemas: Collection[str] | None = None) -> Iterator[tuple[str, str, StoredTable]]:
+        patterns = (f"{schema}/[!.]*/{HEAD}" for schema in schemas or ["*"])
+        for head in sorted(path for pattern in patterns for path in self.root.glob(pattern)):
             yield head.parent.parent.name, head.parent.name, StoredTable(head.parent)

@@ -1,0 +1,163 @@
+"""One pass over a feed's claimed deliveries, in batches that are each published at once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.fetch import Vanished, fetch, is_here
+from inbox_assets.ledger.records import Delivery
+from inbox_assets.loading import retries
+from inbox_assets.loading.decide import Decider, NotYet
+from inbox_assets.loading.filing import finish, withdraw_vanished
+from inbox_assets.loading.publish import Publication
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.model import State
+
+_BATCH_FILES = 5000
+_BATCH_BYTES = 64 * 2**20
+
+
+@dataclass
+class Loaded:
+    decided: list[Delivery] = field(default_factory=list)
+    errors: list[InboxError] = field(default_factory=list)
+
+
+def load(workspace: Workspace, until: date = date.max) -> Loaded:
+    """Load what is due, up to a day. A fault costs its delivery or batch, and the rest goes on."""
+    inbox, feed = workspace.inbox, workspace.feed
+    due = [d for d in inbox.ledger.due(feed.name, inbox.clock.now()) if d.day <= until]
+    with Connection(inbox, feed) as connection:
+        work = _Pass(workspace, connection, due)
+        if undelivered := [d for d in due if d.state == State.DELIVERING]:
+            work.deliver(retries.begin(inbox, undelivered))
+        waiting = [delivery for delivery in due if delivery.state != State.DELIVERING]
+        while waiting:
+            postponed = work.round(waiting, patient=workspace.gatekeeper.looks_back)
+            # Statements may come out of order, so each gets its turn after the others.
+            if len(postponed) == len(waiting):
+                work.last_round(postponed)
+                break
+            waiting = postponed
+    return work.loaded
+
+
+def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[Delivery]]:
+    """A batch is for one day, and holds one version of each part."""
+    turns: dict[tuple[date, str], int] = defaultdict(int)
+    groups: dict[tuple[bool, date, int, int], list[Delivery]] = defaultdict(list)
+    for delivery in deliveries:
+        turns[delivery.day, delivery.part] += 1
+        # One that has failed twice may be what kills the process, so it goes alone, and last.
+        suspect = delivery.attempts >= 2
+        turn = 0 if singly else turns[delivery.day, delivery.part]
+        groups[suspect, delivery.day, turn, delivery.id if singly or suspect else 0].append(delivery)
+    for key in sorted(groups):
+        batch: list[Delivery] = []
+        size = 0
+        for delivery in groups[key]:
+            if batch and (len(batch) >= _BATCH_FILES or size + delivery.size > _BATCH_BYTES):
+                yield batch
+                batch, size = [], 0
+            batch.append(delivery)
+            size += delivery.size
+        yield batch
+
+
+class _Pass:
+    def __init__(self, workspace: Workspace, connection: Connection, due: list[Delivery]) -> None:
+        self._workspace, self._inbox, self._connection = workspace, workspace.inbox, connection
+        self.loaded = Loaded()
+        self._total, self._done = sum(delivery.size for delivery in due), 0
+        self._source_fault: InboxError | None = None
+
+    def round(self, deliveries: Sequence[Delivery], *, patient: bool) -> list[Delivery]:
+        """Returns those that wait for an earlier statement."""
+        singly = bool(self._workspace.feed.files.day_from)
+        parts = Counter(d.part for d in (self._inbox.ledger.open(self._name) if patient else ()))
+        postponed: list[Delivery] = []
+        for batch in batches(deliveries, singly=singly):
+            self._workspace.recover()
+            batch = retries.begin(self._inbox, batch)
+            try:
+                postponed += self._batch(batch, {part for part, n in parts.items() if n > 1})
+            except Exception as error:
+                self._fail(batch, error)
+        return postponed
+
+    def last_round(self, postponed: Sequence[Delivery]) -> None:
+        """A break in the chain is the file's fault only if no earlier file is still to be tried."""
+        own = {delivery.id for delivery in postponed}
+        others = [d for d in self._inbox.ledger.open(self._name) if d.id not in own]
+        final = []
+        for delivery in postponed:
+            earlier = (d for d in others if d.part == delivery.part and d.state == State.FAILED)
+            if other := next((d for d in earlier if d.day <= delivery.day), None):
+                self._fail([delivery], TransientError(f'It waits for "{other.name}" to load.'))
+            else:
+                final.append(delivery)
+        self.round(final, patient=False)
+
+    def deliver(self, decided: Sequence[Delivery]) -> None:
+        try:
+            finish(self._workspace, self._connection, decided)
+        except Exception as error:
+            self._fail(decided, error)
+
+    @property
+    def _name(self) -> str:
+        return self._workspace.feed.name
+
+    def _batch(self, batch: Sequence[Delivery], may_wait: set[str]) -> list[Delivery]:
+        publication = Publication(self._workspace)
+        decider = Decider(publication, self._connection, batch)
+        decided, postponed = [], []
+        try:
+            for delivery in batch:
+                self._follow(delivery)
+                try:
+                    if fetched := self._fetch(publication, delivery):
+                        decided.append(decider.decide(fetched, may_wait=delivery.part in may_wait))
+                except NotYet:
+                    postponed.append(delivery)
+                    continue
+                except InboxError as error:
+                    self._fail([delivery], error)
+                self._done += delivery.size
+            publication.commit()
+        finally:
+            decider.close()
+        self.loaded.decided += decided
+        self.deliver(decided)
+        self._inbox.progress.update(f"Loading {self._name}", self._done, self._total)
+        fresh = self._inbox.ledger.by_id(delivery.id for delivery in postponed).values()
+        return [replace(delivery, attempts=delivery.attempts - 1) for delivery in fresh]
+
+    def _fetch(self, publication: Publication, delivery: Delivery) -> Delivery | None:
+        remote = self._connection.folder is None
+        # Once a server has failed, its other files do not each wait for a timeout of their own.
+        if self._source_fault and not all(is_here(self._inbox, f) for f in delivery.files):
+            raise self._source_fault
+        try:
+            return fetch(self._inbox, self._connection, delivery)
+        except Vanished as vanished:
+            withdraw_vanished(publication, delivery, vanished)
+            return None
+        except InboxError as error:
+            self._source_fault = error if remote and delivery.attempts < 2 else None
+            raise
+
+    def _follow(self, delivery: Delivery) -> None:
+        task, progress, done = f"Loading {self._name}", self._inbox.progress, self._done
+        self._workspace.reader.on_progress = lambda share: progress.update(
+            task, done + share * delivery.size, self._total
+        )
+
+    def _fail(self, deliveries: Sequence[Delivery], cause: Exception) -> None:
+        error = retries.explained(cause)
+        name = deliveries[0].name if len(deliveries) == 1 else f"{len(deliveries):,} files"
+        self.loaded.errors.append(type(error)(f"{name}: {error}"))
+        retries.fail(self._inbox, deliveries, error)

@@ -1,0 +1,232 @@
+"""Read one delivery whole, into spools. Nothing is judged or published here."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, Notes, Request
+from inbox_assets.formats.header import match_names
+from inbox_assets.formats.reader import read
+from inbox_assets.formats.unwrap import unwrap
+from inbox_assets.ledger.records import days_between
+from inbox_assets.loading import fields, members
+from inbox_assets.loading.engine import Engine
+from inbox_assets.loading.erased import Erased
+from inbox_assets.loading.keys import reject_repeated_keys
+from inbox_assets.loading.schemas import Origin
+from inbox_assets.loading.table_pass import TablePass
+from inbox_assets.loading.values import Typer
+from inbox_assets.model import Finding, StartOver, printable
+
+COMPANION = "_companion"
+"""Stands beside the tables' names in `Reading.formats`."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One source of a table's rows: a file, a member of an archive, or stored raw rows."""
+
+    member: str
+    batches: Callable[[Request, Notes], Iterator[Batch]]
+    settled: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Reading:
+    origin: Origin
+    tables: dict[str, TablePass] = field(default_factory=dict)
+    texts: fields.Texts = field(default_factory=dict)
+    fields: dict[str, object] = field(default_factory=dict)
+    field_faults: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    formats: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By table and member: the detected format and the file's own column names."""
+
+    @property
+    def days(self) -> list[date]:
+        counted = {d for t in self.tables.values() for d in (*t.raw, *t.erased) if d}
+        return days_between(min(counted), max(counted)) if counted else [self.origin.day]
+
+    def on(self, day: date, counts: Counter[date | None]) -> int:
+        """Rows with no usable day stand on the delivery's first."""
+        return counts[day] + (counts[None] if counts[None] and day == self.days[0] else 0)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        tables = self.tables.values()
+        return {
+            "rows_read": sum(table.rows_read for table in tables),
+            "rows_loaded": sum(table.temiz.rows for table in tables),
+            "rows_rejected": sum(table.rows_rejected for table in tables),
+            "rows_erased": sum(table.erased.total() for table in tables),
+        }
+
+    def discard(self) -> None:
+        for table in self.tables.values():
+            for spool in table.spools:
+                spool.discard()
+
+
+class Reader:
+    """Serves one feed. Its spools are files in `scratch`, which the caller removes."""
+
+    def __init__(
+        self, feed: Feed, scratch: Path, today: date, engine: Engine, erased: Erased | None = None
+    ) -> None:
+        self.feed, self.engine, self.erased = feed, engine, erased or Erased()
+        self.on_progress: Callable[[float], None] = lambda share: None
+        self._scratch, self._today, self._serial = scratch, today, count()
+        self._requests = {name: _request(feed, name) for name in feed.tables}
+
+    def read_files(self, origin: Origin, paths: Sequence[Path]) -> Reading:
+        """The primary file, then its companion. Raises `BadFile` where they cannot be read."""
+        feed, unpacked = self.feed, self._scratch / "unpacked"
+        try:
+            found = unwrap(
+                paths[0],
+                format=feed.format,
+                limits=feed.limits,
+                root=feed.root,
+                scratch=unpacked,
+                locale=feed.locale,
+            )
+            chosen, warnings = members.assign(feed, found)
+            control: dict[str, str] = {}
+            texts = {}
+            for path in paths[1:]:
+                texts = fields.read_companion(feed, path, printable(path.name), control)
+            pieces = {
+                name: [Piece(printable(m.name or ""), partial(read, m.path)) for m in own]
+                for name, own in chosen.items()
+            }
+            reading = self.read(origin, pieces, texts, control)
+        except BadFile as error:
+            error.finding = replace(error.finding, file=error.finding.file or origin.file)
+            raise
+        finally:
+            if unpacked.exists():
+                shutil.rmtree(unpacked)
+        reading.warnings += [replace(warning, file=origin.file) for warning in warnings]
+        return reading
+
+    def read(
+        self,
+        origin: Origin,
+        pieces: Mapping[str, Sequence[Piece]],
+        texts: fields.Texts,
+        control: Mapping[str, str],
+    ) -> Reading:
+        reading = Reading(origin)
+        try:
+            typers = [self._table(reading, name, own) for name, own in pieces.items()]
+            for name, found in texts.items():
+                reading.texts.setdefault(name, []).extend(found)
+            for found in reading.texts.values() if self.erased else ():
+                found[:] = [replace(f, text="") if self.erased.in_line(f.text) else f for f in found]
+            reading.fields, faults = fields.type_fields(self.feed, reading.texts, typers[0], control)
+        except BaseException:
+            reading.discard()
+            raise
+        reading.field_faults = [replace(fault, file=origin.file) for fault in faults]
+        if control:
+            reading.formats[COMPANION] = dict(control)
+        return reading
+
+    def _table(self, reading: Reading, name: str, pieces: Sequence[Piece]) -> Typer:
+        settled = {piece.member: dict(piece.settled) for piece in pieces}
+        while True:
+            stem = self._scratch / str(next(self._serial))
+            rows = reading.tables[name] = TablePass(self.feed, name, stem, self._today, self.erased)
+            done = []
+            try:
+                for piece in pieces:
+                    done.append(self._piece(reading, rows, piece, settled[piece.member]))
+                break
+            except StartOver as again:
+                known = settled[piece.member]
+                if again.settled.items() <= known.items():
+                    raise RuntimeError("a reading starts over with nothing new") from None
+                known.update(again.settled)
+                for spool in rows.spools:
+                    spool.discard()
+        rows.ham.close()
+        rows.temiz.close()
+        reject_repeated_keys(rows, self.engine)
+        rows.rejects.close()
+        for _, notes in done:
+            reading.warnings += notes.warnings
+            for field_name, found in notes.fields.items():
+                reading.texts.setdefault(field_name, []).extend(found)
+        return done[0][0]
+
+    def _piece(
+        self, reading: Reading, rows: TablePass, piece: Piece, settled: Mapping[str, str]
+    ) -> tuple[Typer, Notes]:
+        origin, request, notes = reading.origin, self._requests[rows.name], Notes()
+        if piece.member:
+            origin = replace(origin, file=f"{origin.file}/{piece.member}")
+        if settled:
+            request = replace(request, settled=settled)
+        typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)
+        present: dict[str, None] = {}
+        extra: dict[str, None] = {}
+
+        def batches() -> Iterator[Batch]:
+            for batch in piece.batches(request, notes):
+                present.update(dict.fromkeys(batch.cells))
+                extra.update(dict.fromkeys(batch.extra))
+                yield batch
+                self.on_progress(notes.progress)
+
+        try:
+            rows.take(batches(), typer, origin)
+        except BadFile as error:
+            error.finding = replace(error.finding, file=origin.file)
+            raise
+        named = match_names(notes.header, request.columns)
+        own_names = {n: notes.header[named[n][0]] if n in named else n for n in present}
+        rows.own_names |= own_names
+        reading.formats.setdefault(rows.name, {})[piece.member] = {
+            "detected": notes.detected,
+            "settled": typer.finish(),
+            "columns": own_names,
+            "extra": list(extra),
+        }
+        if extra:
+            notes.warnings.append(_undeclared(list(extra), self.feed))
+        notes.warnings = [replace(warning, file=origin.file) for warning in notes.warnings]
+        return typer, notes
+
+
+def _request(feed: Feed, name: str) -> Request:
+    table = feed.tables[name]
+    place = {key: value for key in ("sheet", "member", "record") if (value := getattr(table, key))}
+    return Request(
+        table.columns,
+        feed.format.model_copy(update=place),
+        feed.fields,
+        feed.files.ends_with,
+        feed.locale,
+        feed.limits,
+        feed.root,
+        feed.file.label,
+    )
+
+
+def _undeclared(names: Sequence[str], feed: Feed) -> Finding:
+    shown = ", ".join(f'"{printable(name)[:60]}"' for name in names[:10])
+    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+    return Finding(
+        "undeclared_column",
+        f"Not declared, and kept in `_extra` of ham only: {shown}{more}. To load a column, add it "
+        f"to `columns` in {feed.file.label}.",
+        "warn",
+    )

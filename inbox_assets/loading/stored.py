@@ -1,0 +1,100 @@
+"""Read a current delivery from its stored raw rows, when its file is gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets.config.feed import layer_name
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, FieldText, Notes, Request
+from inbox_assets.formats.header import map_names
+from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.loading import raw_rows
+from inbox_assets.loading.decide import origin_of
+from inbox_assets.loading.fields import Texts
+from inbox_assets.loading.reading import COMPANION, Piece, Reading
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.warehouse.spool import read_batches
+
+_SMALL = 32 * 2**20
+
+
+class StoredRows:
+    """Serves one batch. A small day's file is read once for all of its parts."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._cache: dict[tuple[str, date], dict[int, list[pa.RecordBatch]]] = {}
+
+    def read(self, delivery: Delivery, slots: Sequence[Slot]) -> Reading:
+        formats, pieces = delivery.outcome.tables, {}
+        for table in self._workspace.feed.tables:
+            if table not in formats:
+                raise BadFile(
+                    "no_raw_rows",
+                    f"Its file is no longer kept, and it has no raw rows for the table {table}.",
+                    file=delivery.name,
+                )
+            pieces[table] = [
+                Piece(member, partial(self._batches, delivery, slots, table, member), known["settled"])
+                for member, known in formats[table].items()
+            ]
+        texts: Texts = defaultdict(list)
+        for batch in self.rows("texts", slots[0].day, delivery.id):
+            for row in batch.to_pylist():
+                texts[row["name"]].append(FieldText(row["text"], row["_line"], row["native"]))
+        reader = self._workspace.reader
+        return reader.read(origin_of(delivery), pieces, texts, formats.get(COMPANION, {}))
+
+    def rows(self, table: str, day: date, delivery: int) -> Iterator[pa.RecordBatch]:
+        path = self._workspace.table(table).file(day)
+        if not path.exists():
+            return
+        if path.stat().st_size > _SMALL:
+            for batch in read_batches(path):
+                yield batch.filter(pc.equal(batch["_delivery"], delivery))
+            return
+        if (table, day) not in self._cache:
+            runs = self._cache[table, day] = defaultdict(list)
+            for batch in read_batches(path):
+                encoded, start = pc.run_end_encode(batch["_delivery"]), 0
+                for id, end in zip(encoded.values.to_pylist(), encoded.run_ends.to_pylist(), strict=True):
+                    runs[id].append(batch.slice(start, end - start))
+                    start = end
+        # A copy, since a slice would count as large as all that it was cut from.
+        yield from (pa.concat_batches([batch]) for batch in self._cache[table, day][delivery])
+
+    def _batches(
+        self,
+        delivery: Delivery,
+        slots: Sequence[Slot],
+        table: str,
+        member: str,
+        request: Request,
+        notes: Notes,
+    ) -> Iterator[Batch]:
+        known = delivery.outcome.tables[table][member]
+        notes.detected.update(known["detected"])
+        notes.header = [*known["columns"].values(), *known["extra"]]
+        # A table of no rows showed no columns.
+        names = _names_today(known, request) if notes.header else {}
+        file = f"{delivery.name}/{member}" if member else delivery.name
+        for slot in slots:
+            layer = layer_name(table, "held" if slot.held else "ham")
+            for rows in self.rows(layer, slot.day, delivery.id):
+                if member:
+                    rows = rows.filter(pc.equal(rows["_file"].cast(pa.string()), file))
+                yield raw_rows.from_ham(rows, list(known["columns"]), known["extra"], names)
+
+
+def _names_today(known: dict[str, Any], request: Request) -> dict[str, str]:
+    """Today's column for each stored one: that of the same name, else by the file's own name."""
+    declared = {column.name for column in request.columns}
+    stored = [*known["columns"], *known["extra"]]
+    spelled = [name if name in declared else known["columns"].get(name, name) for name in stored]
+    return {stored[at]: name for name, at in map_names(spelled, request).declared.items()}

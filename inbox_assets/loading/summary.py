@@ -1,0 +1,110 @@
+"""What DuckDB computes over a whole day: `ozet`, its measures, and keys that parts share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.table import Table
+from inbox_assets.loading.engine import BadExpression, Engine, Rows, columns_in, nodes
+from inbox_assets.model import Finding, counted
+from inbox_assets.warehouse import sql
+
+
+@contextmanager
+def blaming(feed: Feed, table: str, *key: str | int) -> Iterator[None]:
+    """Turns a failed expression into an error at its line of the feed file."""
+    try:
+        yield
+    except BadExpression as error:
+        raise feed.file.error(feed.table_path(table, *key), f"cannot be computed: {error}") from None
+
+
+def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
+    """The declared columns that an expression reads."""
+    tree = engine.parse(f"select {expression}")
+    if any(node.get("class") == "STAR" for node in nodes(tree)):
+        return table.names
+    used = {names[-1].casefold() for names in columns_in(tree)}
+    return [name for name in table.names if name.casefold() in used]
+
+
+def is_personal(engine: Engine, table: Table, expression: str) -> bool:
+    """Whether its result could give away a cell: it must then stay out of messages and events."""
+    if not any(column.personal for column in table.columns):
+        return False
+    counts = expression.lower().lstrip().startswith("count(") and expression.count("(") == 1
+    return not counts and any(table.column(n).personal for n in inputs(engine, table, expression))
+
+
+class Summariser:
+    """Serves one table. Making it tries the feed's expressions on no rows."""
+
+    def __init__(self, engine: Engine, feed: Feed, name: str, temiz: pa.Schema) -> None:
+        self._engine, self._feed, self._name = engine, feed, name
+        table = self._table = feed.tables[name]
+        empty, measures = temiz.empty_table(), {}
+        for measure, expression in table.summary.measures.items():
+            with blaming(feed, name, "summary", "measures", measure):
+                probe = f"select typeof(({expression})) as type, count(*) from rows"
+                kind = engine.query(probe, rows=empty)["type"][0].as_py()
+            # Parquet has no 128-bit integer, and would hold a sum of integers as a float.
+            measures[measure] = f"({expression})" + ("::bigint" if "HUGEINT" in kind else "")
+        self._measures = measures
+        self.schema = self.rows(date.min, empty)[0].schema
+
+    def rows(self, day: date, temiz: Rows) -> tuple[pa.Table, dict[str, float]]:
+        """The day's `ozet`, and each numeric measure over the whole day."""
+        by = ", ".join(map(sql.name, self._table.summary.by))
+        measures = ", ".join(f"{text} as {sql.name(name)}" for name, text in self._measures.items())
+        query = f"select $day::date as _day, {measures}, true as _whole from rows"
+        if by:
+            first = sql.name(self._table.summary.by[0])
+            keys = ", ".join(f"rows.{sql.name(name)}" for name in self._table.summary.by)
+            query = (
+                f"select $day::date as _day, {by}, {measures}, grouping(rows.{first}) = 1 as _whole "
+                f"from rows group by grouping sets (({keys}), ()) order by {by}"
+            )
+        with blaming(self._feed, self._name, "summary"):
+            result = self._engine.query(query, {"day": day}, rows=temiz)
+        (whole,) = result.filter(result["_whole"]).select(list(self._measures)).to_pylist()
+        if by:
+            result = result.filter(pc.invert(result["_whole"]))
+        numbers = {
+            name: float(value)
+            for name, value in whole.items()
+            if isinstance(value, int | float | Decimal) and name in self._public
+        }
+        return result.drop_columns("_whole"), numbers
+
+    @cached_property
+    def _public(self) -> set[str]:
+        measures = self._table.summary.measures
+        return {n for n, text in measures.items() if not is_personal(self._engine, self._table, text)}
+
+    def key_clashes(self, temiz: Rows) -> list[Finding]:
+        key = self._table.key
+        if not key or "_part" in key:
+            return []
+        clashes = self._engine.query(
+            f"""
+            select count(*) as keys, first(one order by one, other) as one,
+                first(other order by one, other) as other
+            from (select min(_delivery) as one, max(_delivery) as other from rows
+                group by {", ".join(map(sql.name, key))} having count(*) > 1)
+            """,
+            rows=temiz,
+        ).to_pylist()[0]
+        if not clashes["keys"]:
+            return []
+        message = (
+            f"{counted(clashes['keys'], 'key')} of this day stand in more than one part, such as in "
+            f"deliveries {clashes['one']} and {clashes['other']}. All rows are loaded. If each part "
+            f"numbers its own rows, add `_part` to `key` in {self._feed.file.label}."
+        )
+        return [Finding("key_clash", message, "warn", column=self._name or None)]

@@ -1,0 +1,1 @@
+"""Models: daily tables that one SELECT builds from feeds and from other models."""

@@ -1,0 +1,180 @@
+"""Build a model's days in order, each published as a feed's day is."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+
+from inbox_assets import disk
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import ConfigError
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.records import ModelDay
+from inbox_assets.loading import gates, totals
+from inbox_assets.loading.engine import BadExpression, Engine
+from inbox_assets.loading.workspace import disk_faults, recover
+from inbox_assets.model import Verdict, blocked
+from inbox_assets.modelling.graph import Model
+from inbox_assets.modelling.plan import plan
+from inbox_assets.warehouse import catalog, sql
+from inbox_assets.warehouse.reshape import conform, settle
+from inbox_assets.warehouse.spool import Spool
+
+_WIDENINGS = 4
+
+
+class Builder:
+    def __init__(self, inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> None:
+        self._inbox, self._model, self._feeds = inbox, model, feeds
+        self._staging = inbox.home.private / "staging" / model.key
+        zones = {feeds[name].timezone for name in model.feeds}
+        zone = zones.pop() if len(zones) == 1 else inbox.settings.timezone
+        self._engine = Engine(lambda: inbox.engine, zone, self._staging)
+        self._table = inbox.store.table("models", model.name)
+        self._query = model.query
+
+    def settle(self) -> None:
+        """Find the model's columns, and try its gates on no rows."""
+        model, connection = self._model, self._engine.connection
+        connection.execute("create schema if not exists models")
+        for statement in catalog.statements(self._inbox.store, model.tables):
+            connection.execute(statement)
+        try:
+            columns = self._columns()
+            self._equations = [
+                totals.parse(self._engine, text, columns.names)
+                for text in (model.keys.gates.totals.equations if model.keys.gates.totals else ())
+            ]
+            self._judge(date.min, columns.empty_table(), 0, None)
+        except BadExpression as error:
+            raise ConfigError(f"{model.label} cannot be computed: {error}") from None
+        settle(self._table, columns)
+
+    def build(self, forced: Collection[date] = ()) -> None:
+        """Bring every day up to date, and build the `forced` ones again in any case."""
+        inbox, model = self._inbox, self._model
+        todo, built = plan(inbox, model, self._feeds), inbox.ledger.model_days(model.key)
+        for day in todo.lapsed:
+            self._publish(day, None, None)
+        days = sorted({*todo.outdated, *(set(forced) & todo.ready.keys() - todo.frozen)})
+        for done, day in enumerate(days, 1):
+            built[day] = self._build(day, todo.ready[day], built)
+            inbox.progress.update(f"Building {model.key}", done, len(days))
+            if model.reads_itself and built[day].rows is None:
+                break
+
+    def _build(self, day: date, inputs: str, built: Mapping[date, ModelDay]) -> ModelDay:
+        model, old = self._model, built.get(day)
+        spool = Spool(self._table.schema(), self._staging / "draft")
+        before = max((d for d, b in built.items() if d < day and b.rows is not None), default=None)
+        try:
+            if model.reads_itself:
+                self._view(f"select * from {self._stored} where _day < {sql.text(str(day))}")
+            for batch in self._engine.stream(self._query, {"day": day}):
+                spool.add(conform(batch, spool.schema))
+            verdicts = self._judge(day, spool.close(to_disk=True).path, spool.rows, before)
+        except BadExpression as error:
+            verdicts = [Verdict("query", False, f"{model.label} cannot be computed: {error}.")]
+        revision, rows = (old.revision, old.rows) if old else ("", None)
+        if not blocked(verdicts):
+            revision, rows = uuid4().hex, spool.rows
+        record = ModelDay(model.key, day, inputs, revision, rows, tuple(verdicts))
+        try:
+            self._publish(day, record, None if blocked(verdicts) else spool.path)
+        finally:
+            spool.discard()
+        return record
+
+    def _publish(self, day: date, record: ModelDay | None, draft: Path | None) -> None:
+        inbox, key = self._inbox, self._model.key
+        if draft:
+            disk.sync_all([draft, draft.parent, draft.parent.parent])
+        with inbox.ledger.change(inbox.clock.now()) as changes:
+            if record:
+                changes.put(schema.model_days, [vars(record)])
+            else:
+                changes.remove(schema.model_days, [{"model": key, "day": day}])
+            if draft or not record:
+                move = draft and inbox.relative(draft), inbox.relative(self._table.file(day))
+                changes.intend(key, [move])
+            changes.announce(key, [(day, "rows" if draft or not record else "checks")])
+        recover(inbox, key)
+
+    def _judge(
+        self, day: date, rows: Path | pa.Table, count: int, before: date | None
+    ) -> list[Verdict]:
+        declared, engine = self._model.keys.gates, self._engine
+        said = []
+        if declared.rows:
+            said.append(("rows", gates.row_count(count, declared.rows), declared.rows.severity))
+        for gate in declared.change:
+            now = gates.number(engine.query(gates.measure_query(gate), rows=rows))
+            if before and (path := self._table.file(before)).exists():
+                then = gates.number(engine.query(gates.measure_query(gate), rows=path))
+                said.append(("change", gates.movement(then, now, before, gate), gate.severity))
+        if declared.totals:
+            faults = (equation.fault(engine, rows, {}, None) for equation in self._equations)
+            said.append(("totals", " ".join(filter(None, faults)), declared.totals.severity))
+        return [Verdict(gate, False, text, severity) for gate, text, severity in said if text]
+
+    @property
+    def _stored(self) -> str:
+        return sql.parquet(self._table.directory, "*.parquet")
+
+    def _view(self, select: str) -> None:
+        name = sql.name("models", self._model.name)
+        self._engine.connection.execute(f"create or replace view {name} as {select}")
+
+    def _columns(self) -> pa.Schema:
+        """A model that reads itself needs its columns to find its columns, so they start as guesses."""
+        model, types = self._model, self._guesses()
+        for _ in range(_WIDENINGS):
+            if model.reads_itself:
+                cells = (f"null{t and f'::{t}'} as {sql.name(n)}" for n, t in types.items())
+                self._view(f"select null::date as _day, {', '.join(cells)} where false")
+            described = self._engine.query(
+                f"describe {model.query}", {"day": date.min} if model.uses_day else None
+            )
+            found = {
+                row["column_name"]: _storable(row["column_type"])
+                for row in described.to_pylist()
+                if row["column_name"] != "_day"
+            }
+            if not model.reads_itself or found == types:
+                break
+            types = found
+        else:
+            raise BadExpression("its types change from day to day; cast the running columns")
+        cells = (f"{sql.name(name)}::{kind} as {sql.name(name)}" for name, kind in found.items())
+        self._query = f"select $day::date as _day, {', '.join(cells)} from ({model.query})"
+        return self._engine.query(f"{self._query} limit 0", {"day": date.min}).schema
+
+    def _guesses(self) -> dict[str, str]:
+        """A name that an input has too is of that type, and any other of none."""
+        known = {}
+        for table in self._model.tables - {("models", self._model.name)}:
+            for row in self._engine.query(f"describe {sql.name(*table)}").to_pylist():
+                known[row["column_name"].lower()] = row["column_type"]
+        return {name: known.get(name.lower(), "") for name in self._model.columns}
+
+
+def _storable(kind: str) -> str:
+    """Parquet has no 128-bit integer; and a running sum would ask for a wider decimal each day."""
+    if kind.startswith("DECIMAL(") and kind.endswith(")"):
+        return f"DECIMAL(38,{kind.rpartition(',')[2]}"
+    return {"HUGEINT": "BIGINT", "UHUGEINT": "BIGINT", '"NULL"': "INTEGER"}.get(kind, kind)
+
+
+@contextmanager
+def opened(
+    inbox: Inbox, model: Model, feeds: Mapping[str, Feed], *, wait: float = -1
+) -> Iterator[Builder]:
+    with disk_faults(), inbox.lock(model.key, "load", wait=wait):
+        recover(inbox, model.key)
+        builder = Builder(inbox, model, feeds)
+        builder.settle()
+        yield builder

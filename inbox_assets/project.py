@@ -1,0 +1,73 @@
+"""All that a home describes, read as far as it can be: one broken file never stops the others."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from inbox_assets.config.home import Home
+from inbox_assets.errors import ConfigError
+from inbox_assets.warehouse.store import RESHAPED
+
+if TYPE_CHECKING:
+    from inbox_assets.config.feed import Feed
+    from inbox_assets.config.settings import Settings
+    from inbox_assets.inbox import Inbox
+    from inbox_assets.modelling.graph import Model
+
+
+@dataclass
+class Project:
+    home: Home
+    settings: "Settings"
+    stamp: str
+    feeds: "dict[str, Feed]" = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    """By feed, or by `models.<name>`: why it cannot be used."""
+
+    @classmethod
+    def read(cls, home: Home) -> "Project":
+        project = cls(home, home.settings(), home.stamp())
+        for name in home.feed_files():
+            try:
+                project.feeds[name] = home.feed(name, project.settings)
+            except ConfigError as error:
+                project.errors[name] = str(error)
+        return project
+
+    @cached_property
+    def models(self) -> "dict[str, Model]":
+        """Each after those that it reads. Reading them adds to `errors`."""
+        if not self.home.model_files():
+            return {}
+        from inbox_assets.modelling.graph import read_models
+
+        models, errors = read_models(self.home, self.feeds, self.settings.timezone)
+        self.errors |= errors
+        return models
+
+    def feed(self, name: str) -> "Feed":
+        if name in self.errors:
+            raise ConfigError(self.errors[name])
+        return self.feeds.get(name) or self.home.feed(name)
+
+    def prepare(self, inbox: "Inbox") -> None:
+        """Make the folders, the tables and the catalog, unless they are as this project needs.
+
+        Afterwards `errors` also holds what only running a query could show.
+        """
+        if (errors := prepared_errors(self.home, self.stamp)) is None:
+            from inbox_assets.preparation import prepare
+
+            errors = prepare(inbox, self)
+        self.errors |= errors
+
+
+def prepared_errors(home: Home, stamp: str) -> dict[str, str] | None:
+    """None where the home has changed since it was prepared. It imports nothing heavy."""
+    try:
+        record = json.loads((home.private / "prepared.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    fresh = home.warehouse.exists() and not (home.private / "tables" / RESHAPED).exists()
+    return record["errors"] if fresh and record["stamp"] == stamp else None
