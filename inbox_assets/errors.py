@@ -4,7 +4,12 @@ A bug of ours is none of these, and never puts a partner's file in `hatali`.
 No message holds a cell value or a secret: messages reach logs, the ledger and alerts.
 """
 
-from inbox_assets.model import Finding
+import os
+import traceback
+from pathlib import Path
+
+from inbox_assets import disk
+from inbox_assets.model import Finding, printable
 
 
 class InboxError(Exception):
@@ -37,3 +42,27 @@ class BadFile(InboxError):
     ) -> None:
         super().__init__(message)
         self.finding = Finding(code, message, file=file, line=line, column=column)
+
+
+def finding_of(error: InboxError) -> Finding:
+    if isinstance(error, BadFile):
+        return error.finding
+    return Finding("config" if isinstance(error, ConfigError) else "transient", str(error))
+
+
+def explained(error: Exception) -> InboxError:
+    """Any fault in words that are safe to show. The message of a bug could quote a cell."""
+    if isinstance(error, InboxError):
+        return error
+    if isinstance(error, OSError):
+        return TransientError(disk.explain(error, printable))
+    if isinstance(error, MemoryError):
+        return TransientError("The memory ran out.")
+    if os.environ.get("INBOX_DEBUG"):
+        traceback.print_exception(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
+    return TransientError(
+        f"inbox-assets has a bug: {type(error).__name__} at {' < '.join(places[:-5:-1])}. Nothing "
+        "is lost, and it will be tried again. Please report this."
+    )

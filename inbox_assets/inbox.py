@@ -15,18 +15,12 @@ from inbox_assets.config.home import Home
 from inbox_assets.errors import Busy
 from inbox_assets.ledger.database import Database
 from inbox_assets.ledger.queries import Ledger
+from inbox_assets.model import Progress
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.store import Store
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-
-class Progress:
-    """Where long work says how far it is. This one tells nobody."""
-
-    def update(self, task: str, done: float, total: float) -> None:
-        pass
 
 
 class Inbox:
@@ -45,7 +39,7 @@ class Inbox:
         self.run_id = run_id
         self.progress = progress or Progress()
         self._given_engine = engine
-        self.ledger = Ledger(Database(home.private / "ledger.sqlite", self.settings.ledger_url))
+        self.ledger = Ledger(Database(home.ledger, self.settings.ledger_url))
         self.store = Store(home.private / "tables")
 
     @cached_property
@@ -61,7 +55,7 @@ class Inbox:
 
     @contextmanager
     def lock(
-        self, name: str, work: Literal["intake", "load", "write"], *, wait: float = -1
+        self, name: str, work: Literal["intake", "load", "write", "alerts"], *, wait: float = -1
     ) -> Iterator[None]:
         """The system frees it when its holder dies, so whoever gets it may clean up after them."""
         lock = FileLock(self.locks / f"{name}.{work}")

@@ -105,3 +105,10 @@ def printable(name: str) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+class Progress:
+    """Where long work says how far it is. This one tells nobody."""
+
+    def update(self, task: str, done: float, total: float) -> None:
+        pass

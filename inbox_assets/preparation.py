@@ -21,7 +21,9 @@ def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
     home, errors, whole = inbox.home, {}, True
     with workspace.disk_faults(), inbox.lock("inbox", "load"):
         export(inbox)
-        works = {name: workspace.opened(inbox, feed, wait=0) for name, feed in project.feeds.items()}
+        works = {
+            name: workspace.opened(inbox, feed, wait=0) for name, feed in project.feeds.items()
+        }
         for model in project.models.values():
             works[model.key] = build.opened(inbox, model, project.feeds, wait=0)  # type: ignore[assignment]
         for name, work in works.items():
@@ -40,7 +42,9 @@ def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
         catalog.write(home.warehouse, list(catalog.statements(inbox.store)), home.private)
         errors = project.errors | errors
         if whole:
-            disk.write_whole(record, json.dumps({"stamp": project.stamp, "errors": errors}).encode())
+            disk.write_whole(
+                record, json.dumps({"stamp": project.stamp, "errors": errors}).encode()
+            )
     return errors
 
 

@@ -46,6 +46,20 @@ class Project:
         self.errors |= errors
         return models
 
+    @cached_property
+    def neighbours(self) -> "dict[str, list[Feed]]":
+        from inbox_assets.intake.collect import neighbours_of
+
+        return neighbours_of(self.feeds)
+
+    def models_over(self, feed: str) -> "list[Model]":
+        """Those that read the feed, directly or through others."""
+        over: dict[str, Model] = {}
+        for name, model in self.models.items():
+            if feed in model.feeds or over.keys() & set(model.models):
+                over[name] = model
+        return list(over.values())
+
     def feed(self, name: str) -> "Feed":
         if name in self.errors:
             raise ConfigError(self.errors[name])

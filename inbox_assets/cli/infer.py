@@ -14,7 +14,11 @@ from inbox_assets.model import printable
 
 @click.command()
 @click.argument(
-    "samples", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+    "samples",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
 )
 @click.option("--feed", metavar="NAME", help="Write the draft as feeds/NAME.yaml.")
 @click.option("--locale", help="The sender's locale, such as tr_TR.")

@@ -34,6 +34,19 @@ class Home:
     def warehouse(self) -> Path:
         return self.root / "warehouse.duckdb"
 
+    @property
+    def ledger(self) -> Path:
+        return self.private / "ledger.sqlite"
+
+    @property
+    def metrics(self) -> Path:
+        return self.private / "metrics.prom"
+
+    @property
+    def demo(self) -> Path:
+        """In a demo's home: the files and keys of its supplier's server."""
+        return self.root / "supplier_server"
+
     def folder(self, feed: str, folder: Folder) -> Path:
         return self.root / "data" / feed / folder
 

@@ -36,9 +36,13 @@ def align(samples: Sequence[Sample]) -> list[Strand]:
     strands: list[Strand] = []
     for index, sample in enumerate(samples):
         names = list(sample.columns)
-        known = [Column(name=f"\0{n}\0" * 3, aliases=tuple(s.spellings)) for n, s in enumerate(strands)]
+        known = [
+            Column(name=f"\0{n}\0" * 3, aliases=tuple(s.spellings)) for n, s in enumerate(strands)
+        ]
         found = match_names(names, known)
-        owners = {found[c.name][0]: s for c, s in zip(known, strands, strict=True) if c.name in found}
+        owners = {
+            found[c.name][0]: s for c, s in zip(known, strands, strict=True) if c.name in found
+        }
         for position, name in enumerate(names):
             if position not in owners:
                 strands.append(owners.setdefault(position, Strand()))

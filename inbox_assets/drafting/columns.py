@@ -80,7 +80,9 @@ def _hints(
     by_delimiter = {"." for sample in samples if sample.detected.get("delimiter") == ","}
     marks = marks or by_delimiter | set(filter(None, [locales.decimal_mark(locale)]))
     orders = orders or set(filter(None, [locales.date_order(locale)]))
-    mark, order = (min(own) if len(own) == 1 and "mixed" not in own else None for own in (marks, orders))
+    mark, order = (
+        min(own) if len(own) == 1 and "mixed" not in own else None for own in (marks, orders)
+    )
     return Hints(locale, mark, order, days)
 
 

@@ -12,7 +12,9 @@ from inbox_assets.drafting.samples import Values
 _NINES = str.maketrans("0123456789", "9" * 10)
 _ORDERS = ("dmy", "mdy", "ymd")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_CLOCK = re.compile(r"99?:99(:99)?(?:([.,])9+)?(\s?[AaPp]\.?[Mm]\.?)?(\s?(?:Z|UTC|GMT|[+-][9:]+))?$")
+_CLOCK = re.compile(
+    r"99?:99(:99)?(?:([.,])9+)?(\s?[AaPp]\.?[Mm]\.?)?(\s?(?:Z|UTC|GMT|[+-][9:]+))?$"
+)
 _NUMBERS = re.compile(r"(9{1,4})([-/.])99?\2(9{1,4})(?=[T, ]|$)")
 _NAMED = re.compile(r"99?([-/ ]?)[^\W\d]{3,}\1(9999|99)(?=[T, ]|$)")
 _HAS_OFFSET = re.compile(r":99.*(?:Z|UTC|GMT|[+-]99)")

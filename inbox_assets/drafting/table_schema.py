@@ -138,7 +138,9 @@ def _constrain(column: DraftColumn, constraints: dict[str, Any], categories: Any
     for word, key in _CONSTRAINTS.items():
         fits = keys["type"] != "text" or key not in ("min", "max")
         if fits and (value := constraints.pop(word, None)) is not None and value is not False:
-            keys[key] = [_plain(v, keys) for v in value] if key == "allowed" else _plain(value, keys)
+            keys[key] = (
+                [_plain(v, keys) for v in value] if key == "allowed" else _plain(value, keys)
+            )
     if "pattern" in constraints:
         keys["pattern"] = constraints.pop("pattern")
     if constraints.keys() & {"minLength", "maxLength"}:
@@ -182,9 +184,7 @@ def _field(column: Column, feed: Feed) -> dict[str, Any]:
     if "missing" in keys:
         field["missingValues"] = ["", *keys.pop("missing")]
     constraints = {
-        word: _stated(keys.pop(key), column)
-        for word, key in _CONSTRAINTS.items()
-        if key in keys
+        word: _stated(keys.pop(key), column) for word, key in _CONSTRAINTS.items() if key in keys
     }
     if column.pattern is not None:
         constraints["pattern"] = keys.pop("pattern")

@@ -112,6 +112,8 @@ def _finding(error: Any) -> Finding:
     elif rule is None:
         problem = "is not allowed by the schema"
     else:
-        stated = f": {wanted}" if isinstance(wanted, str | int | Decimal) and rule != "const" else ""
+        stated = (
+            f": {wanted}" if isinstance(wanted, str | int | Decimal) and rule != "const" else ""
+        )
         problem = f"breaks the schema's rule `{rule}{stated}`"
     return Finding("json_schema", f"{place} {problem}.")

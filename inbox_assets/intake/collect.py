@@ -11,6 +11,8 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.scan import scan
 from inbox_assets.sources.connect import describe
 
+_AFTER_A_FAULT = timedelta(minutes=1)
+
 
 def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
     """For each feed, the others that share its source."""
@@ -19,6 +21,21 @@ def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
         name: [feeds[other] for other in feeds if other != name and places[other] == places[name]]
         for name in feeds
     }
+
+
+def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:
+    """By `files.poll`. A file that was still settling at the last scan does not wait a whole turn."""
+    poll, last = feed.files.poll, inbox.ledger.last_scan(feed.name)
+    if poll is None or last is None:
+        return True
+    if any(sighting.code == "unstable" for sighting in inbox.ledger.waiting(feed.name)):
+        return True
+    turn = (
+        last.at + poll if isinstance(poll, timedelta) else poll.after(last.at.astimezone(feed.zone))
+    )
+    if last.error:
+        turn = min(turn or last.at + _AFTER_A_FAULT, last.at + _AFTER_A_FAULT)
+    return turn is not None and inbox.clock.now() >= turn
 
 
 def collect(
@@ -45,9 +62,10 @@ def collect_all(
             return feed, error
         return feed, None
 
-    with ThreadPoolExecutor(max(1, len(feeds)), "scan") as pool:
-        scans = [pool.submit(one, feed) for feed in feeds]
-        yield from (done.result() for done in as_completed(scans))
+    pool = ThreadPoolExecutor(max(1, len(feeds)), "scan")
+    scans = [pool.submit(one, feed) for feed in feeds]
+    pool.shutdown(wait=False)
+    return (done.result() for done in as_completed(scans))
 
 
 def _last_before(moments: Sequence[datetime], limit: datetime) -> datetime | None:

@@ -1,5 +1,6 @@
 """One look at a feed's source: claim what has held still, and note why the rest stays."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -14,12 +15,13 @@ from inbox_assets.intake.candidates import Candidate, candidates
 from inbox_assets.intake.claim import Arrival, claim, settle
 from inbox_assets.intake.connection import Connection, file_of
 from inbox_assets.intake.stability import wait_for
-from inbox_assets.intake.walk import walk
+from inbox_assets.intake.walk import Listing, walk
 from inbox_assets.ledger.records import Delivery, Scan, Sighting
 from inbox_assets.model import printable
 
 _UNSTABLE = "It has not yet held still for `files.stable_for`."
 _SCAN_NOTED_EVERY = timedelta(minutes=1)
+_PASSING_FAULT = timedelta(minutes=5)
 
 
 @dataclass
@@ -39,17 +41,34 @@ def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
             except OSError as error:
                 raise TransientError(disk.explain(error, printable)) from None
         except InboxError as error:
-            _note_scan(inbox, feed, str(error))
+            _note_scan(inbox, feed, error)
             raise
         _note_scan(inbox, feed, None)
     return scanned
 
 
-def _note_scan(inbox: Inbox, feed: Feed, error: str | None) -> None:
+def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[Sighting]:
+    """What is in the inbox now, and why. Nothing is claimed or noted."""
+    look = _Look(inbox, connection)
+    listing, arrivals = look.survey(neighbours)
+    ready = "It has arrived, and loads in the next pass."
+    seen = {
+        a.files[0].path: Sighting(a.files[0].path, "", a.at, "unstable", ready) for a in arrivals
+    }
+    known = inbox.ledger.waiting(connection.feed.name)
+    elsewhere = {s.path: s for s in known if posixpath.dirname(s.path) not in listing.listed}
+    return sorted((elsewhere | look.seen | seen).values(), key=lambda sighting: sighting.path)
+
+
+def _note_scan(inbox: Inbox, feed: Feed, fault: InboxError | None) -> None:
     now, last = inbox.clock.now(), inbox.ledger.last_scan(feed.name)
-    if not last or last.error != error or now - last.at >= _SCAN_NOTED_EVERY:
+    error, alarm_at = fault and str(fault), None
+    if fault:
+        alarm_at = now + _PASSING_FAULT if isinstance(fault, TransientError) else now
+        alarm_at = min(alarm_at, (last and last.alarm_at) or alarm_at)
+    if not last or last.error != error or feed.files.poll or now - last.at >= _SCAN_NOTED_EVERY:
         with inbox.ledger.change(now) as changes:
-            changes.put_scan(Scan(feed.name, now, error))
+            changes.put_scan(Scan(feed.name, now, error, alarm_at))
 
 
 class _Look:
@@ -65,12 +84,7 @@ class _Look:
         if unsettled := ledger.unsettled_claims(self.feed.name):
             self.scanned.claimed += settle(inbox, connection, unsettled, begin=False)
         grown = watch.look(inbox, connection, self.now)
-        listing = walk(connection, ledger, self.now)
-        # A file has held still only from the end of one listing to the start of another.
-        self.listed_at = inbox.clock.now()
-        self.before = ledger.sightings(self.feed.name, {*listing.listed, watch.SIGHTINGS})
-        found = candidates(connection, listing.entries, neighbours)
-        arrivals = [arrival for each in found if (arrival := self._arrival(each))]
+        listing, arrivals = self.survey(neighbours)
         grown = [growth for growth in grown if self._has_regrown(growth)]
 
         changed = [s for path, s in self.seen.items() if self.before.get(path) != s]
@@ -82,6 +96,15 @@ class _Look:
         self.scanned.claimed += [watch.reclaim(inbox, connection, growth) for growth in grown]
         self.scanned.claimed += claim(inbox, connection, [*self._abandoned(), *arrivals])
         return self.scanned
+
+    def survey(self, neighbours: Sequence[Feed]) -> tuple[Listing, list[Arrival]]:
+        ledger = self.inbox.ledger
+        listing = walk(self.connection, ledger, self.now)
+        # A file has held still only from the end of one listing to the start of another.
+        self.listed_at = self.inbox.clock.now()
+        self.before = ledger.sightings(self.feed.name, {*listing.listed, watch.SIGHTINGS})
+        found = candidates(self.connection, listing.entries, neighbours)
+        return listing, [arrival for each in found if (arrival := self._arrival(each))]
 
     def _sight(self, path: str, fingerprint: str) -> Sighting:
         before = self.before.get(path)

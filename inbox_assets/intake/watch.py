@@ -95,7 +95,17 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
     return new
 
 
-_INHERITED = ("feed", "name", "day", "last_day", "part", "naming", "version_in_name", "claim", "named_by")
+_INHERITED = (
+    "feed",
+    "name",
+    "day",
+    "last_day",
+    "part",
+    "naming",
+    "version_in_name",
+    "claim",
+    "named_by",
+)
 
 
 def local_path(inbox: Inbox, connection: Connection, growth: Growth) -> Path | None:

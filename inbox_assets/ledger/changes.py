@@ -93,7 +93,9 @@ class Changes:
         if rows := [{"feed": feed, "day": day, "layer": layer} for day, layer in sorted(set(news))]:
             self.connection.execute(schema.news.insert(), rows)
 
-    def count(self, feed: str, add: Mapping[str, float] = {}, set: Mapping[str, float] = {}) -> None:
+    def count(
+        self, feed: str, add: Mapping[str, float] = {}, set: Mapping[str, float] = {}
+    ) -> None:
         table = schema.counters
         query = sa.select(table.c.name, table.c.value).where(table.c.feed == feed)
         known: dict[str, float] = dict(self.connection.execute(query).tuples().all())

@@ -10,13 +10,29 @@ import sqlalchemy as sa
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes, chunks
 from inbox_assets.ledger.database import Database
-from inbox_assets.ledger.records import OPEN, Alert, Day, Delivery, Directory, Erasure, ModelDay, Scan, Sighting, Slot
+from inbox_assets.ledger.records import (
+    OPEN,
+    Alert,
+    Day,
+    Delivery,
+    Directory,
+    Erasure,
+    ModelDay,
+    Scan,
+    Sighting,
+    Slot,
+)
 from inbox_assets.model import State
 
 R = TypeVar("R")
 _D = schema.deliveries.c
 _S = schema.slots.c
 _LOADED = _S.current.is_not(None)
+
+
+def _due(feed: str, now: datetime) -> tuple[Any, ...]:
+    waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
+    return _D.feed == feed, _D.state.in_(OPEN), _D.claimed, waited
 
 
 class Ledger:
@@ -53,8 +69,10 @@ class Ledger:
         return self.deliveries(_D.feed == feed, _D.state.in_(OPEN))
 
     def due(self, feed: str, now: datetime) -> list[Delivery]:
-        waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
-        return self.deliveries(_D.feed == feed, _D.state.in_(OPEN), _D.claimed, waited)
+        return self.deliveries(*_due(feed, now))
+
+    def due_days(self, feed: str, now: datetime) -> list[date]:
+        return [day for (day,) in self.rows(sa.select(_D.day).where(*_due(feed, now)).distinct())]
 
     def unsettled_claims(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
@@ -121,6 +139,9 @@ class Ledger:
         ids = sa.select(_S.current).where(_S.feed == feed, _S.day.between(first, last))
         return self.deliveries(_D.id.in_(ids), *where)
 
+    def current_with_warnings(self, feed: str, day: date) -> list[Delivery]:
+        return self.current(feed, day, day, _D.warned)
+
     def current_claimed_otherwise(self, feed: str, day: date, named_by: str) -> list[Delivery]:
         return self.current(feed, day, day, _D.named_by != named_by)
 
@@ -128,6 +149,14 @@ class Ledger:
         """Every delivery for a day."""
         own = () if part is None else (_D.part == part,)
         return self.deliveries(_D.feed == feed, _D.day <= day, _D.last_day >= day, *own)
+
+    def of_feed(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed)
+
+    def feed_file(self, feed: str, version: str) -> str | None:
+        table = schema.feed_files.c
+        query = sa.select(table.text).where(table.feed == feed, table.version == version)
+        return next((text for (text,) in self.rows(query)), None)
 
     def quarantined(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.QUARANTINED)

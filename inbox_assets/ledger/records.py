@@ -9,6 +9,11 @@ from inbox_assets.model import Finding, State, Verdict
 OPEN = (State.PENDING, State.DOWNLOADING, State.PARSING, State.DELIVERING, State.FAILED)
 """The states from which work is still to be done."""
 
+TRIES = 5
+"""After so many failed tries a delivery alerts, and is tried hourly."""
+QUESTIONS = ("second_file", "pattern_changed")
+"""The findings that hold back a sound file, since only a person can say what it replaces."""
+
 Naming = Literal["pattern", "name", "none", "manifest"]
 """Where a part comes from: the pattern's group, the file's name, or nowhere. A manifest is none."""
 
@@ -96,6 +101,13 @@ class Delivery:
     def days(self) -> list[date]:
         return days_between(self.day, self.last_day)
 
+    @property
+    def acceptable(self) -> bool:
+        """Whether it is held back by nothing that only a better file could cure."""
+        if any(finding.code in (*QUESTIONS, "duplicate") for finding in self.outcome.findings):
+            return True
+        return not any(v.blocks and v.gate == "schema" for v in self.outcome.verdicts)
+
     def follows(self, other: "Delivery") -> bool:
         """Whether this is the later version. Ids count up in the order of the claims."""
         if self.version_in_name and other.version_in_name:
@@ -148,6 +160,13 @@ class Day:
     pruned: bool = False
     """Its rows are past `keep.tables`. The rest of this record is as it last was."""
 
+    @property
+    def layers(self) -> list[str]:
+        """What there is to tell Dagster of it."""
+        if not self.loaded or self.pruned:
+            return []
+        return ["ham", "temiz", "checks", *["ozet"] * self.complete]
+
 
 @dataclass(frozen=True)
 class Erasure:
@@ -160,8 +179,11 @@ class Erasure:
     key_check: str
     at: datetime
     actor: str
-    with_unloaded: bool
-    """Whether files that never loaded may be deleted too."""
+    files: list[int]
+    """The deliveries whose kept files are to be deleted."""
+    pages: list[int]
+    """Those that stay, and lose only their rejection page."""
+    models: list[str]
     done: bool = False
 
 
@@ -195,6 +217,11 @@ class Alert:
     resolved_at: datetime | None = None
     tries: int = 0
     next_try_at: datetime | None = None
+
+    @property
+    def waits(self) -> bool:
+        """Whether it, or the word that it is over, is still to be sent."""
+        return self.sent_at is None or self.resolved_at is not None
 
 
 @dataclass(frozen=True)
@@ -230,6 +257,11 @@ class Scan:
     feed: str
     at: datetime
     error: str | None = None
+    alarm_at: datetime | None = None
+    """From when the fault is worth an alert: one dropped connection is not."""
+
+    def alarming(self, now: datetime) -> bool:
+        return self.alarm_at is not None and now >= self.alarm_at
 
 
 def days_between(first: date, last: date) -> list[date]:

@@ -173,7 +173,9 @@ erasures = Table(
     Column("key_check", String, nullable=False),
     Column("at", Moment, nullable=False),
     Column("actor", Text, nullable=False),
-    Column("with_unloaded", Boolean, nullable=False),
+    Column("files", sa.JSON, nullable=False),
+    Column("pages", sa.JSON, nullable=False),
+    Column("models", sa.JSON, nullable=False),
     Column("done", Boolean, nullable=False),
 )
 
@@ -269,6 +271,7 @@ scans = Table(
     Column("feed", String, primary_key=True),
     Column("at", Moment, nullable=False),
     Column("error", Text),
+    Column("alarm_at", Moment),
 )
 
 feed_files = Table(

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.records import QUESTIONS, Delivery
 from inbox_assets.loading.board import Board
-from inbox_assets.loading.rivals import QUESTIONS
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import State
 

@@ -103,6 +103,10 @@ class Board:
                 self._put(table, day, part, None)
             self.news |= {(day, "ham"), (day, "temiz")}
 
+    def rewrite(self, table: str, day: date, rows: Source) -> None:
+        """Give a table's day other rows, in all of its parts."""
+        self.edits[table, day] = Edit(set(self.slots(day)), [rows])
+
     def changed_slots(self) -> tuple[list[Slot], list[Slot]]:
         """Those to write, and those that are gone."""
         now = [s for day, slots in self._slots.items() for s in slots.values()]

@@ -3,35 +3,34 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from inbox_assets.clock import Clock
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
-from inbox_assets.inbox import Inbox
 from inbox_assets.intake import naming
 from inbox_assets.loading.engine import Engine
 from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.findings import findings_of
 from inbox_assets.loading.gates import Context, Gatekeeper
-from inbox_assets.model import blocked
 from inbox_assets.loading.past import Past
-from inbox_assets.loading.reading import COMPANION, Reader, Reading
+from inbox_assets.loading.reading import Reader, Reading
 from inbox_assets.loading.schemas import Origin
-from inbox_assets.model import Finding, Report, printable
+from inbox_assets.model import Finding, Report, blocked, printable
 from inbox_assets.warehouse import sql
-from inbox_assets.warehouse.spool import Spool
+
+if TYPE_CHECKING:
+    from inbox_assets.inbox import Inbox
 
 OnRows = Callable[[str, pa.RecordBatch], None]
 
 
 @contextmanager
-def dry_reader(feed: Feed, inbox: Inbox | None, today: date) -> Iterator[Reader]:
+def dry_reader(feed: Feed, inbox: "Inbox | None", today: date) -> Iterator[Reader]:
     """A reader whose spools are outside the home, and gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
         engine = Engine(sql.connect, feed.timezone, Path(scratch))
@@ -42,7 +41,7 @@ def check_file(
     feed: Feed,
     path: Path,
     *,
-    inbox: Inbox | None = None,
+    inbox: "Inbox | None" = None,
     on_rows: OnRows | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Report:
@@ -99,7 +98,7 @@ def _companion(feed: Feed, path: Path) -> list[Path]:
     return [other for other in path.parent.iterdir() if naming.fold_part(other.name) == wanted][:1]
 
 
-def _context(inbox: Inbox, feed: Feed, reading: Reading) -> Context:
+def _context(inbox: "Inbox", feed: Feed, reading: Reading) -> Context:
     slots = inbox.ledger.slots(feed.name, reading.days[0], reading.days[-1])
     replaced = {s.day: s.rows for s in slots if s.part == reading.origin.part and s.current}
     return Context(Past(inbox, feed), replaced)

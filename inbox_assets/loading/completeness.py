@@ -14,9 +14,7 @@ MANIFEST = "the manifest"
 _LARGEST_MANIFEST = 16 * 2**20
 
 
-def missing_parts(
-    board: Board, feed: Feed, day: date, listed: Collection[str] | None
-) -> list[str]:
+def missing_parts(board: Board, feed: Feed, day: date, listed: Collection[str] | None) -> list[str]:
     """A day that is not due waits for nothing, but for what its own files point to."""
     if not (expect := feed.expect):
         return []

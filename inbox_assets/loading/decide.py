@@ -7,23 +7,21 @@ from dataclasses import replace
 from datetime import date
 
 from inbox_assets import disk
-from inbox_assets.errors import BadFile, TransientError
+from inbox_assets.errors import BadFile, TransientError, explained
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
 from inbox_assets.ledger.records import Delivery, Outcome
-from inbox_assets.loading import retries
 from inbox_assets.loading.completeness import read_manifest
 from inbox_assets.loading.duplicates import Contents, Duplicate
 from inbox_assets.loading.filing import Filing
 from inbox_assets.loading.findings import findings_of, reason
 from inbox_assets.loading.gates import Context
-from inbox_assets.model import blocked
 from inbox_assets.loading.past import Past
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.rivals import Rivals
 from inbox_assets.loading.schemas import Origin
-from inbox_assets.model import Finding, State, Verdict
+from inbox_assets.model import Finding, State, Verdict, blocked
 
 _WORTH_A_THREAD = 8 * 2**20
 _HELD_IN_MEMORY = 256 * 2**20
@@ -106,7 +104,7 @@ class Decider:
         except BadFile as error:
             return error.finding
         except Exception as error:
-            raise retries.explained(error) from None
+            raise explained(error) from None
         self._readings.append(reading)
         for spool in (spool for rows in reading.tables.values() for spool in rows.spools):
             if self._in_memory > _HELD_IN_MEMORY and spool.bytes_in_memory:
@@ -124,9 +122,13 @@ class Decider:
             State.SKIPPED,
             Outcome(tuple(verdicts), (finding,) if finding else ()),
             remark=None if serious else duplicate.reason,
-            holds_erased=bool(other.rows_erased),
+            holds_erased=self._holds_erased(delivery),
             **span,  # type: ignore[arg-type]
         )
+
+    def _holds_erased(self, delivery: Delivery) -> bool:
+        reading = self._read(delivery) if self._workspace.reader.erased else None
+        return isinstance(reading, Reading) and reading.holds_erased
 
     def _unreadable(self, delivery: Delivery, finding: Finding) -> Delivery:
         finding = replace(finding, file=finding.file or delivery.name)
@@ -159,6 +161,8 @@ class Decider:
             findings.insert(0, question)
         passed = not blocked(verdicts)
         remark = None if passed else self._repeat(delivery)
+        if not passed and reading.holds_erased:
+            remark = "The file holds rows of an erased person; `erase --unloaded` deletes it."
         if passed and not wins:
             remark = "A later version is loaded, and stays."
         decided = self._file(
@@ -167,7 +171,7 @@ class Decider:
             Outcome(tuple(verdicts), tuple(findings), reading.formats),
             reading=reading,
             remark=remark,
-            holds_erased=bool(reading.counts["rows_erased"]),
+            holds_erased=reading.holds_erased,
         )
         for day in days:
             own = board.slots(day).get(delivery.part)
@@ -179,7 +183,9 @@ class Decider:
         return decided
 
     def _schema(self, finding: Finding) -> Verdict:
-        return Verdict("schema", False, reason([finding]) or "", table=next(iter(self._feed.tables)))
+        return Verdict(
+            "schema", False, reason([finding]) or "", table=next(iter(self._feed.tables))
+        )
 
     def _repeat(self, delivery: Delivery) -> str | None:
         other = self._contents.failed_before(delivery)

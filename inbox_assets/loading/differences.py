@@ -34,7 +34,9 @@ def _joined(table: Table, where: str) -> str:
     """
 
 
-def counts(engine: Engine, table: Table, old: Rows, new: Rows, parts: Sequence[str]) -> dict[str, int]:
+def counts(
+    engine: Engine, table: Table, old: Rows, new: Rows, parts: Sequence[str]
+) -> dict[str, int]:
     joined = _joined(table, "_part::varchar in (select part from corrected)")
     result = engine.query(
         f"select change, count(*) as rows from ({joined}) group by change",
@@ -45,6 +47,10 @@ def counts(engine: Engine, table: Table, old: Rows, new: Rows, parts: Sequence[s
     return dict.fromkeys(KINDS, 0) | {row["change"]: row["rows"] for row in result.to_pylist()}
 
 
-def rows(engine: Engine, table: Table, old: Rows, new: Rows, part: str, limit: int | None) -> pa.Table:
-    query = f"select * from ({_joined(table, '_part::varchar = $part')}) order by change, after, before"
+def rows(
+    engine: Engine, table: Table, old: Rows, new: Rows, part: str, limit: int | None
+) -> pa.Table:
+    query = (
+        f"select * from ({_joined(table, '_part::varchar = $part')}) order by change, after, before"
+    )
     return engine.query(f"{query} limit $limit", {"part": part, "limit": limit}, old=old, new=new)

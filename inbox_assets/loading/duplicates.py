@@ -56,11 +56,19 @@ class Contents:
                 if self._is_current(other) or other.naming == "manifest":
                     return Duplicate(other, reason)
                 reason += " A later version has replaced that, and stays."
-                return Duplicate(other, reason, Finding("old_version", reason, "warn", delivery.name))
+                return Duplicate(
+                    other, reason, Finding("old_version", reason, "warn", delivery.name)
+                )
         if feed.files.repeats == "allow" or delivery.naming == "manifest":
             return None
         for other in loaded:
             if other.rows_read and self._is_current(other):
+                if other.day == delivery.day and delivery.naming == "name":
+                    # Its name was all that made it another part, so nothing is missing.
+                    reason = f'It has the same content as "{other.name}" (delivery {other.id}).'
+                    return Duplicate(
+                        other, reason, Finding("repeat", reason, "warn", delivery.name)
+                    )
                 part = f", part {other.part}" if other.part else ""
                 reason = (
                     f'It has the same content as "{other.name}", which is loaded for {other.day}'

@@ -63,7 +63,9 @@ class Engine:
             for name in registered:
                 self.connection.unregister(name)
 
-    def stream(self, text: str, values: Mapping[str, Any] | None = None) -> Iterator[pa.RecordBatch]:
+    def stream(
+        self, text: str, values: Mapping[str, Any] | None = None
+    ) -> Iterator[pa.RecordBatch]:
         with self.guarded():
             try:
                 yield from self.connection.execute(text, values).to_arrow_reader(2**17)

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import numpy.typing as npt
@@ -18,14 +19,17 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
 from inbox_assets.errors import ConfigError
 from inbox_assets.formats.contract import Batch
-from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Erasure
+from inbox_assets.loading.schemas import WHOLE_ROW
+
+if TYPE_CHECKING:
+    from inbox_assets.inbox import Inbox
 
 Mask = npt.NDArray[np.bool_]
 _KEY_CHECK = "\0key"
 
 
-def key_path(inbox: Inbox) -> Path:
+def key_path(inbox: "Inbox") -> Path:
     return inbox.home.private / "erasure.key"
 
 
@@ -59,7 +63,7 @@ class Erased:
             self._hashes[erasure.column].update(erasure.hashes)
 
     @classmethod
-    def of(cls, inbox: Inbox, feed: Feed) -> "Erased":
+    def of(cls, inbox: "Inbox", feed: Feed) -> "Erased":
         """Stops the feed where an erasure could not be honoured."""
         if not (erasures := inbox.ledger.erasures(feed.name)):
             return cls()
@@ -82,6 +86,9 @@ class Erased:
     def __bool__(self) -> bool:
         return bool(self._hashes)
 
+    def by(self, column: Column) -> bool:
+        return any(names_column(column, name) for name in self._hashes)
+
     def rows(self, table: Table, batch: Batch, typed: Mapping[str, pa.Array]) -> Mask | None:
         """None where the batch holds nobody who was erased."""
         if not self._hashes:
@@ -96,6 +103,29 @@ class Erased:
         for fault in batch.faults:
             mask[fault.row] |= bool(fault.text) and self.in_line(fault.text or "")
         return mask if mask.any() else None
+
+    def stored(self, table: Table | None, rows: pa.RecordBatch) -> Mask:
+        """In a stored table: under any name that the column has had, or in `_extra`.
+
+        With no `table`, for a model: in any text column, whatever it is called.
+        """
+        mask = np.zeros(rows.num_rows, bool)
+        for name, hashes in self._hashes.items():
+            own = [c for c in (table.columns if table else ()) if names_column(c, name)]
+            names = {fold(n) for n in (name, *(n for c in own for n in (c.name, *c.aliases)))}
+            for field, cells in zip(rows.schema, rows.columns, strict=True):
+                anywhere = table is None and pa.types.is_string(field.type)
+                if anywhere or (fold(field.name) in names and not field.name.startswith("_")):
+                    mask |= self._among(cells.cast(pa.string()), hashes)
+            for key in (
+                pc.unique(rows["_extra"].keys).to_pylist() if "_extra" in rows.schema.names else ()
+            ):
+                cells = pc.map_lookup(rows["_extra"], key, "first")
+                if key == WHOLE_ROW:
+                    mask |= [self.in_line(text) if text else False for text in cells.to_pylist()]
+                elif fold(key) in names:
+                    mask |= self._among(cells, hashes)
+        return mask
 
     def in_line(self, text: str) -> bool:
         """Whether a line whose columns are unknown holds an erased value as one of its cells."""

@@ -53,7 +53,9 @@ def export(inbox: Inbox) -> None:
                 spool = Spool(arrow, stored.directory / ".draft")
                 try:
                     if rows:
-                        spool.add(pa.record_batch([*map(list, zip(*rows, strict=True))], schema=arrow))
+                        spool.add(
+                            pa.record_batch([*map(list, zip(*rows, strict=True))], schema=arrow)
+                        )
                     disk.sync(spool.close(to_disk=True).path)
                     os.replace(spool.path, stored.directory / f"block-{block:06}.parquet")
                 finally:

@@ -38,7 +38,7 @@ class Filing:
         if reading:
             values |= reading.counts | {"day": reading.days[0], "last_day": reading.days[-1]}
         if reading and result == State.QUARANTINED:
-            values["rows_loaded"] = 0
+            values["rows_loaded"] = None
         if delivery.attention or values.get("day", delivery.day) != delivery.day:
             publication.board.news.update((day, "checks") for day in delivery.days)
         decided = replace(delivery, **values)
@@ -68,7 +68,9 @@ class Filing:
             warned=any(finding.severity == "warn" for finding in outcome.findings),
             files=tuple(files),
             sha256=delivery.sha256,
-            outcome=replace(outcome, findings=first_of_each_kind(outcome.findings), reports=reports),
+            outcome=replace(
+                outcome, findings=first_of_each_kind(outcome.findings), reports=reports
+            ),
             feed_version=self._workspace.feed.version,
         )
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from inbox_assets.model import blocked
 from inbox_assets.loading.reading import Reading
-from inbox_assets.model import Finding, Severity, Verdict
+from inbox_assets.model import Finding, Severity, Verdict, blocked
 from inbox_assets.warehouse.spool import Spool
 
 EXAMPLES = 100

@@ -1,6 +1,6 @@
 """The gates: each judges one table of a delivery as a whole, and speaks only if it fails."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -94,7 +94,13 @@ class Gatekeeper:
                     number(engine.query(measure_query(gate), rows=empty))
             for text in table.gates.totals.equations if table.gates.totals else ():
                 with blaming(feed, name, "gates", "totals"):
-                    equation = totals.parse(engine, text, table.names, feed.field_columns, personal=is_personal(engine, table, text))
+                    equation = totals.parse(
+                        engine,
+                        text,
+                        table.names,
+                        feed.field_columns,
+                        personal=is_personal(engine, table, text),
+                    )
                     engine.query(equation.query, dict.fromkeys(equation.fields), rows=empty)
                 self._equations.setdefault(name, []).append(equation)
 
@@ -112,7 +118,9 @@ class Gatekeeper:
         ]
         if reading.field_faults:
             name = next(iter(self._equations), None)
-            gate, name = ("schema", next(iter(reading.tables))) if name is None else ("totals", name)
+            gate, name = (
+                ("schema", next(iter(reading.tables))) if name is None else ("totals", name)
+            )
             message = " ".join(_without_file(fault) for fault in reading.field_faults)
             verdicts.insert(0, Verdict(gate, False, message, table=name))
         return verdicts
@@ -128,7 +136,9 @@ class Gatekeeper:
         echo = bool(rejected) and gates.rejected.severity == "error"
         if context.replaced:
             before = sum(tables.get(name, 0) for tables in context.replaced.values())
-            after = sum(reading.on(day, rows.raw if echo else rows.good) for day in context.replaced)
+            after = sum(
+                reading.on(day, rows.raw if echo else rows.good) for day in context.replaced
+            )
             yield "shrink", shrinkage(before, after, gates.shrink), gates.shrink.severity
         if gates.day and context.knows_day:
             yield "day", self._day(reading, rows, gates.day.column), gates.day.severity

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.errors import InboxError, TransientError, explained
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished, fetch, is_here
 from inbox_assets.ledger.records import Delivery
@@ -24,6 +24,7 @@ _BATCH_BYTES = 64 * 2**20
 class Loaded:
     decided: list[Delivery] = field(default_factory=list)
     errors: list[InboxError] = field(default_factory=list)
+    retries: int = 0
 
 
 def load(workspace: Workspace, until: date = date.max) -> Loaded:
@@ -32,6 +33,7 @@ def load(workspace: Workspace, until: date = date.max) -> Loaded:
     due = [d for d in inbox.ledger.due(feed.name, inbox.clock.now()) if d.day <= until]
     with Connection(inbox, feed) as connection:
         work = _Pass(workspace, connection, due)
+        work.loaded.retries = sum(delivery.attempts > 0 for delivery in due)
         if undelivered := [d for d in due if d.state == State.DELIVERING]:
             work.deliver(retries.begin(inbox, undelivered))
         waiting = [delivery for delivery in due if delivery.state != State.DELIVERING]
@@ -54,7 +56,9 @@ def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[De
         # One that has failed twice may be what kills the process, so it goes alone, and last.
         suspect = delivery.attempts >= 2
         turn = 0 if singly else turns[delivery.day, delivery.part]
-        groups[suspect, delivery.day, turn, delivery.id if singly or suspect else 0].append(delivery)
+        groups[suspect, delivery.day, turn, delivery.id if singly or suspect else 0].append(
+            delivery
+        )
     for key in sorted(groups):
         batch: list[Delivery] = []
         size = 0
@@ -157,7 +161,7 @@ class _Pass:
         )
 
     def _fail(self, deliveries: Sequence[Delivery], cause: Exception) -> None:
-        error = retries.explained(cause)
+        error = explained(cause)
         name = deliveries[0].name if len(deliveries) == 1 else f"{len(deliveries):,} files"
         self.loaded.errors.append(type(error)(f"{name}: {error}"))
         retries.fail(self._inbox, deliveries, error)

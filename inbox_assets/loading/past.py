@@ -2,14 +2,17 @@
 
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inbox_assets.config.feed import Feed, layer_name
-from inbox_assets.inbox import Inbox
 from inbox_assets.warehouse.spool import read_batches
+
+if TYPE_CHECKING:
+    from inbox_assets.inbox import Inbox
 
 
 class Past:
-    def __init__(self, inbox: Inbox, feed: Feed) -> None:
+    def __init__(self, inbox: "Inbox", feed: Feed) -> None:
         self._inbox, self._feed = inbox, feed
 
     def rows_before(self, table: str, part: str, day: date) -> tuple[date, Path] | None:
@@ -23,7 +26,11 @@ class Past:
         """None also where the statement before reaches into this day: its end is not our start."""
         ledger, feed = self._inbox.ledger, self._feed.name
         slot = ledger.slot_before(feed, part, day)
-        if not slot or not slot.current or ledger.by_id([slot.current])[slot.current].last_day >= day:
+        if (
+            not slot
+            or not slot.current
+            or ledger.by_id([slot.current])[slot.current].last_day >= day
+        ):
             return None
         path = self._inbox.store.table(feed, "fields").file(slot.day)
         for batch in read_batches(path) if path.exists() else ():

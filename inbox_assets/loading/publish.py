@@ -82,7 +82,9 @@ class Publication:
             if stored.exists():
                 self.move(None, stored)
             return
-        spool = edit.stage(stored, workspace.stored_schema(table), workspace.draft(), parts_stay=stay)
+        spool = edit.stage(
+            stored, workspace.stored_schema(table), workspace.draft(), parts_stay=stay
+        )
         self.move(spool.path if spool.rows or wanted else None, stored)
 
     def _days_to_summarise(self) -> set[date]:
@@ -109,7 +111,6 @@ class Publication:
             missing=missing,
             manifest=manifest.id if manifest else None,
             measures={},
-            pruned=old.pruned and not loaded,
             changes={} if changed else old.changes,
         )
         warnings: list[Finding] = []
@@ -129,7 +130,8 @@ class Publication:
                 new.changes[name] = differences.counts(engine, table, stored, rows, parts)
         if new.complete or old.complete:
             board.news.add((day, "ozet"))
-        return replace(new, warnings=tuple(warnings))
+        # Models keep what they made of a pruned day, whatever trickles in before the next pruning.
+        return old if old.pruned else replace(new, warnings=tuple(warnings))
 
     def _stage_summary(self, table: str, day: date, edit: Edit) -> None:
         workspace = self.workspace

@@ -83,7 +83,9 @@ def _native(batch: Batch) -> pa.Array:
     """For each row, the list of its native columns as JSON. Rows share a few such lists."""
     masks = np.column_stack([np.asarray(mask.fill_null(False)) for mask in batch.native.values()])
     packed = np.ascontiguousarray(np.packbits(masks, axis=1))
-    whole = pa.Array.from_buffers(pa.binary(packed.shape[1]), len(packed), [None, pa.py_buffer(packed)])
+    whole = pa.Array.from_buffers(
+        pa.binary(packed.shape[1]), len(packed), [None, pa.py_buffer(packed)]
+    )
     kinds = whole.dictionary_encode()
     lists = []
     for kind in kinds.dictionary.to_pylist():

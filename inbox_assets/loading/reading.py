@@ -45,6 +45,7 @@ class Reading:
     tables: dict[str, TablePass] = field(default_factory=dict)
     texts: fields.Texts = field(default_factory=dict)
     fields: dict[str, object] = field(default_factory=dict)
+    erased_fields: bool = False
     field_faults: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     formats: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -68,6 +69,10 @@ class Reading:
             "rows_rejected": sum(table.rows_rejected for table in tables),
             "rows_erased": sum(table.erased.total() for table in tables),
         }
+
+    @property
+    def holds_erased(self) -> bool:
+        return self.erased_fields or bool(self.counts["rows_erased"])
 
     def discard(self) -> None:
         for table in self.tables.values():
@@ -129,9 +134,10 @@ class Reader:
             typers = [self._table(reading, name, own) for name, own in pieces.items()]
             for name, found in texts.items():
                 reading.texts.setdefault(name, []).extend(found)
-            for found in reading.texts.values() if self.erased else ():
-                found[:] = [replace(f, text="") if self.erased.in_line(f.text) else f for f in found]
-            reading.fields, faults = fields.type_fields(self.feed, reading.texts, typers[0], control)
+            self._blank_erased_fields(reading)
+            reading.fields, faults = fields.type_fields(
+                self.feed, reading.texts, typers[0], control
+            )
         except BaseException:
             reading.discard()
             raise
@@ -139,6 +145,13 @@ class Reader:
         if control:
             reading.formats[COMPANION] = dict(control)
         return reading
+
+    def _blank_erased_fields(self, reading: Reading) -> None:
+        for column in self.feed.field_columns if self.erased else ():
+            found = reading.texts.get(column.name, [])
+            if column.type == "text" and any(self.erased.in_line(each.text) for each in found):
+                found[:] = [replace(each, text="") for each in found]
+                reading.erased_fields = True
 
     def _table(self, reading: Reading, name: str, pieces: Sequence[Piece]) -> Typer:
         settled = {piece.member: dict(piece.settled) for piece in pieces}

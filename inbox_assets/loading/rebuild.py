@@ -15,14 +15,13 @@ from inbox_assets.ledger.records import Delivery, Outcome
 from inbox_assets.loading.decide import accepted, origin_of
 from inbox_assets.loading.findings import findings_of, first_of_each_kind, reason
 from inbox_assets.loading.gates import Context
-from inbox_assets.model import blocked
 from inbox_assets.loading.load import batches
 from inbox_assets.loading.past import Past
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.stored import StoredRows
 from inbox_assets.loading.workspace import Workspace
-from inbox_assets.model import Finding, State, Verdict
+from inbox_assets.model import Finding, State, Verdict, blocked
 
 
 def rebuild(workspace: Workspace, first: date, last: date) -> None:
@@ -75,7 +74,9 @@ def _rebuild(publication: Publication, stored: StoredRows, delivery: Delivery) -
             reading = workspace.reader.read_files(origin_of(delivery), paths)
         else:
             reading = stored.read(delivery, slots)
-        _check_days(workspace, delivery, reading, delivery.days if paths else [s.day for s in slots])
+        _check_days(
+            workspace, delivery, reading, delivery.days if paths else [s.day for s in slots]
+        )
     except BadFile as error:
         first = next(iter(workspace.feed.tables))
         verdict = Verdict("schema", False, reason([error.finding]) or "", table=first)
@@ -109,7 +110,9 @@ def _rebuild(publication: Publication, stored: StoredRows, delivery: Delivery) -
     return reading
 
 
-def _check_days(workspace: Workspace, delivery: Delivery, reading: Reading, days: list[date]) -> None:
+def _check_days(
+    workspace: Workspace, delivery: Delivery, reading: Reading, days: list[date]
+) -> None:
     tables = reading.tables.values()
     if any(day not in days and reading.on(day, t.raw) for day in reading.days for t in tables):
         reading.discard()

@@ -11,6 +11,7 @@ from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.rejection_words import words_for
 from inbox_assets.loading.table_pass import TablePass
 from inbox_assets.model import Finding, printable
+from inbox_assets.pages import html_page
 
 _LONGEST_VALUE = 300
 _STYLE = """
@@ -37,13 +38,7 @@ def render(feed: Feed, file: str, findings: Sequence[Finding], reading: Reading 
             body.extend(_of_the_file(finding, words))
     for rows in tables:
         body.extend(_rejects(rows, file, words))
-    return (
-        f'<!doctype html>\n<html lang="{words["language"]}">\n<meta charset="utf-8">\n'
-        '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(file)}</title>\n<style>{_STYLE}</style>\n" + "\n".join(body) + "\n</html>\n"
-    )
+    return html_page(file, _STYLE, body, words["language"])
 
 
 def _of_the_file(finding: Finding, words: dict[str, str]) -> Iterator[str]:

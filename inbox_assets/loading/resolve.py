@@ -12,7 +12,6 @@ from inbox_assets.intake.fetch import is_here
 from inbox_assets.ledger.records import Day, Delivery
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.workspace import Workspace
-from inbox_assets.loading.rivals import QUESTIONS
 from inbox_assets.model import State
 
 
@@ -48,7 +47,7 @@ def replay(
                     state=State.PENDING,
                     result=None,
                     attempts=0,
-                    next_try_at=None,
+                    next_try_at=inbox.clock.now(),
                     watch_at=None,
                 )
     return list(chosen.values())
@@ -76,18 +75,13 @@ def excuse(workspace: Workspace, day: date) -> None:
     publication.commit()
 
 
-def can_accept(delivery: Delivery) -> bool:
-    """Whether it was readable, and is held back by nothing that only a better file could cure."""
-    if any(f.code in (*QUESTIONS, "duplicate", "old_version") for f in delivery.outcome.findings):
-        return True
-    return not any(v.blocks and v.gate == "schema" for v in delivery.outcome.verdicts)
-
-
 def _acceptable(inbox: Inbox, delivery: Delivery) -> Delivery:
     held = delivery.state in (State.QUARANTINED, State.SKIPPED)
-    if not held and not (delivery.state == State.FINISHED and delivery.reason and delivery.is_current):
+    if not held and not (
+        delivery.state == State.FINISHED and delivery.reason and delivery.is_current
+    ):
         raise ConfigError(f"Delivery {delivery.id} is {delivery.state}; nothing holds it back.")
-    if not can_accept(delivery):
+    if not delivery.acceptable:
         raise ConfigError(
             f"Delivery {delivery.id} fails `schema`, which cannot be accepted. {delivery.reason}"
         )

@@ -1,17 +1,12 @@
 """A fault that is not the file's leaves the delivery claimed, to be tried again."""
 
-import traceback
 from collections.abc import Sequence
 from datetime import timedelta
-from pathlib import Path
 
-from inbox_assets import disk
-from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import OPEN, Delivery
-from inbox_assets.model import State, printable
-
-TRIES = 5
+from inbox_assets.ledger.records import OPEN, TRIES, Delivery
+from inbox_assets.model import State
 
 
 def backoff(attempts: int) -> timedelta:
@@ -47,27 +42,12 @@ def fail(inbox: Inbox, deliveries: Sequence[Delivery], error: InboxError) -> Non
                 changes.update(delivery, str(error), state=State.FAILED, reason=str(error), **later)
 
 
-def hurry(inbox: Inbox, feed: str) -> list[Delivery]:
-    """Make every claimed delivery due at once, and return them."""
+def hurry(inbox: Inbox, feed: str) -> list[int]:
+    """Make every claimed delivery due at once, and return their ids."""
     waiting = [delivery for delivery in inbox.ledger.open(feed) if delivery.claimed]
-    if later := [delivery for delivery in waiting if delivery.next_try_at]:
-        with inbox.ledger.change(inbox.clock.now()) as changes:
+    now = inbox.clock.now()
+    if later := [d for d in waiting if d.next_try_at and d.next_try_at > now]:
+        with inbox.ledger.change(now) as changes:
             for delivery in later:
-                changes.update(delivery, next_try_at=None)
-    return waiting
-
-
-def explained(error: Exception) -> InboxError:
-    """Any fault in words that are safe to show. The message of a bug could quote a cell."""
-    if isinstance(error, InboxError):
-        return error
-    if isinstance(error, OSError):
-        return TransientError(disk.explain(error, printable))
-    if isinstance(error, MemoryError):
-        return TransientError("The memory ran out.")
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
-    return TransientError(
-        f"inbox-assets has a bug: {type(error).__name__} at {' < '.join(places[:-5:-1])}. Nothing "
-        "is lost, and it will be tried again. Please report this."
-    )
+                changes.update(delivery, next_try_at=now)
+    return [delivery.id for delivery in waiting]

@@ -10,8 +10,6 @@ from inbox_assets.loading.board import Board
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import Finding
 
-QUESTIONS = ("second_file", "pattern_changed")
-
 
 @dataclass
 class _Renamed:
@@ -64,7 +62,9 @@ class Rivals:
     def _on(self, day: date) -> _Renamed:
         if day not in self._renamed:
             feed, renamed = self._feed, self._renamed.setdefault(day, _Renamed())
-            for old in self._workspace.ledger.current_claimed_otherwise(feed.name, day, feed.naming):
+            for old in self._workspace.ledger.current_claimed_otherwise(
+                feed.name, day, feed.naming
+            ):
                 try:
                     part = naming.identify(feed, old.files[0].path, old.arrived_at).part
                 except naming.NotClaimable:

@@ -18,7 +18,9 @@ WHOLE_ROW = "_row"
 _ORIGIN = [("_day", pa.date32()), ("_part", _LABEL), ("_delivery", pa.int64()), ("_file", _LABEL)]
 _ROW = [*_ORIGIN, ("_line", pa.int64())]
 
-REJECTS = pa.schema([*((n, pa.string()) for n in ("column_name", "value", "code", "message")), *_ROW])
+REJECTS = pa.schema(
+    [*((n, pa.string()) for n in ("column_name", "value", "code", "message")), *_ROW]
+)
 TEXTS = pa.schema(
     [("name", pa.string()), ("text", pa.string()), ("native", pa.bool_()), *_ROW],
 )

@@ -41,7 +41,9 @@ class StoredRows:
                     file=delivery.name,
                 )
             pieces[table] = [
-                Piece(member, partial(self._batches, delivery, slots, table, member), known["settled"])
+                Piece(
+                    member, partial(self._batches, delivery, slots, table, member), known["settled"]
+                )
                 for member, known in formats[table].items()
             ]
         texts: Texts = defaultdict(list)
@@ -63,7 +65,9 @@ class StoredRows:
             runs = self._cache[table, day] = defaultdict(list)
             for batch in read_batches(path):
                 encoded, start = pc.run_end_encode(batch["_delivery"]), 0
-                for id, end in zip(encoded.values.to_pylist(), encoded.run_ends.to_pylist(), strict=True):
+                for id, end in zip(
+                    encoded.values.to_pylist(), encoded.run_ends.to_pylist(), strict=True
+                ):
                     runs[id].append(batch.slice(start, end - start))
                     start = end
         # A copy, since a slice would count as large as all that it was cut from.

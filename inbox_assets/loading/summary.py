@@ -22,7 +22,9 @@ def blaming(feed: Feed, table: str, *key: str | int) -> Iterator[None]:
     try:
         yield
     except BadExpression as error:
-        raise feed.file.error(feed.table_path(table, *key), f"cannot be computed: {error}") from None
+        raise feed.file.error(
+            feed.table_path(table, *key), f"cannot be computed: {error}"
+        ) from None
 
 
 def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
@@ -56,12 +58,12 @@ class Summariser:
             # Parquet has no 128-bit integer, and would hold a sum of integers as a float.
             measures[measure] = f"({expression})" + ("::bigint" if "HUGEINT" in kind else "")
         self._measures = measures
+        self._selected = ", ".join(f"{text} as {sql.name(name)}" for name, text in measures.items())
         self.schema = self.rows(date.min, empty)[0].schema
 
     def rows(self, day: date, temiz: Rows) -> tuple[pa.Table, dict[str, float]]:
         """The day's `ozet`, and each numeric measure over the whole day."""
-        by = ", ".join(map(sql.name, self._table.summary.by))
-        measures = ", ".join(f"{text} as {sql.name(name)}" for name, text in self._measures.items())
+        by, measures = ", ".join(map(sql.name, self._table.summary.by)), self._selected
         query = f"select $day::date as _day, {measures}, true as _whole from rows"
         if by:
             first = sql.name(self._table.summary.by[0])
@@ -82,10 +84,18 @@ class Summariser:
         }
         return result.drop_columns("_whole"), numbers
 
+    def of_part(self, temiz: Rows, part: str) -> dict[str, object]:
+        query = f"select {self._selected}, count(*) as _rows from rows where _part::varchar = $part"
+        with blaming(self._feed, self._name, "summary"):
+            result = self._engine.query(query, {"part": part}, rows=temiz)
+        return dict(result.drop_columns("_rows").to_pylist()[0])
+
     @cached_property
     def _public(self) -> set[str]:
         measures = self._table.summary.measures
-        return {n for n, text in measures.items() if not is_personal(self._engine, self._table, text)}
+        return {
+            n for n, text in measures.items() if not is_personal(self._engine, self._table, text)
+        }
 
     def key_clashes(self, temiz: Rows) -> list[Finding]:
         key = self._table.key

@@ -147,7 +147,7 @@ def _unsplit(batch: Batch) -> pa.Array | None:
 def _reader_faults(batch: Batch) -> list[pa.Table]:
     rows = [
         (f.row, f.column, _cells(batch, f.column)[f.row].as_py() if f.column else f.text)
-        + (f.code, f.message)  # noqa: RUF005
+        + (f.code, f.message)
         for f in batch.faults
     ]
     return [pa.table(list(map(list, zip(*rows, strict=True))), schema=_BAD)] if rows else []

@@ -43,7 +43,9 @@ class Equation:
             values[parameter] = (previous or {} if back else own).get(name)
             if values[parameter] is None:
                 return None if back else f'`{self.text}` lacks the field "{name}".'
-        left, right = (c[0].as_py() for c in engine.query(self.query, values, rows=rows).columns[:2])
+        left, right = (
+            c[0].as_py() for c in engine.query(self.query, values, rows=rows).columns[:2]
+        )
         if left is None or right is None:
             return f"`{self.text}` has no value on one side."
         if isinstance(left, float) or isinstance(right, float):

@@ -54,8 +54,8 @@ class Builder:
             raise ConfigError(f"{model.label} cannot be computed: {error}") from None
         settle(self._table, columns)
 
-    def build(self, forced: Collection[date] = ()) -> None:
-        """Bring every day up to date, and build the `forced` ones again in any case."""
+    def build(self, forced: Collection[date] = ()) -> int:
+        """Bring every day up to date, and build the `forced` ones in any case. Returns the rows."""
         inbox, model = self._inbox, self._model
         todo, built = plan(inbox, model, self._feeds), inbox.ledger.model_days(model.key)
         for day in todo.lapsed:
@@ -66,6 +66,7 @@ class Builder:
             inbox.progress.update(f"Building {model.key}", done, len(days))
             if model.reads_itself and built[day].rows is None:
                 break
+        return sum(built[day].rows or 0 for day in days if day in built)
 
     def _build(self, day: date, inputs: str, built: Mapping[date, ModelDay]) -> ModelDay:
         model, old = self._model, built.get(day)

@@ -46,7 +46,9 @@ class ModelKeys(Section):
 @dataclass(frozen=True)
 class Model:
     name: str
+    text: str
     query: str
+    """The text without comments or a closing semicolon, so that it can stand in another."""
     keys: ModelKeys
     version: str
     tables: frozenset[tuple[str, str]]
@@ -147,6 +149,7 @@ def _read(engine: Engine, name: str, path: Path, known: set[tuple[str, str]]) ->
         raise ConfigError(f"{label} reads no feed and no other model, so it has no days.")
     return Model(
         name=name,
+        text=text,
         query=engine.spell(tree),
         keys=file.parse(ModelKeys, file.data),
         version=hashlib.sha256(f"{engine.spell(tree)}\0{file.data}".encode()).hexdigest(),

@@ -41,14 +41,18 @@ def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
         return result
     loaded = {day for known in days.values() for day, state in known.items() if state.loaded}
     loaded |= {day for known in upstream.values() for day, b in known.items() if b.rows is not None}
-    today = min([feeds[name].day_of(now) for name in model.feeds] or [max(loaded, default=date.min)])
+    today = min(
+        [feeds[name].day_of(now) for name in model.feeds] or [max(loaded, default=date.min)]
+    )
     frozen = {day for known in days.values() for day, state in known.items() if state.pruned}
     for known in (built, *upstream.values()):
         frozen |= {day for day, state in known.items() if state.inputs == PRUNED}
     result.frozen = frozen
     chain = model.version
     for day in days_between(min(loaded), max(today, *loaded)) if loaded else ():
-        states: dict[str, int | str | None] = {name: _state(feeds[name], day, known.get(day)) for name, known in days.items()}
+        states: dict[str, int | str | None] = {
+            name: _state(feeds[name], day, known.get(day)) for name, known in days.items()
+        }
         for name, known in upstream.items():
             usable = day in known and known[day].rows is not None
             states[f"models.{name}"] = known[day].revision if usable else None

@@ -44,7 +44,9 @@ class FtpSource:
             except ftplib.error_perm:
                 skip, offset = offset, 0
             try:
-                with closing(_transfer(client, f"RETR {self._remote(client, path)}", offset)) as sent:
+                with closing(
+                    _transfer(client, f"RETR {self._remote(client, path)}", offset)
+                ) as sent:
                     for block in sent:
                         if skip < len(block):
                             yield block[skip:]
@@ -108,7 +110,9 @@ class FtpSource:
             entry = found or Entry(line.replace("/", "_"), 0, 0, "other")
             kind = "other" if re.search(r"[\r\n]", entry.path) else entry.kind
             if is_name(entry.path):
-                entries.append(replace(entry, path=posixpath.join(directory, entry.path), kind=kind))
+                entries.append(
+                    replace(entry, path=posixpath.join(directory, entry.path), kind=kind)
+                )
         return entries if client.has_mlsd else self._with_times(client, entries)
 
     def _lines(self, client: FtpClient, directory: str) -> builtins.list[str]:

@@ -38,7 +38,9 @@ class Edit:
             raise
 
 
-def rows_of(path: Path, parts: Collection[str], *, others: bool = False) -> Iterator[pa.RecordBatch]:
+def rows_of(
+    path: Path, parts: Collection[str], *, others: bool = False
+) -> Iterator[pa.RecordBatch]:
     """A stored day's rows of these parts, or of all others."""
     names = pa.array(list(parts), pa.string())
     for batch in read_batches(path) if path.exists() else ():

@@ -128,7 +128,9 @@ def _groups_on(path: Path, day: date, or_none: bool) -> Iterator[pa.RecordBatch]
         index = [column.path for column in file.schema].index("_day")
         for group in range(file.num_row_groups):
             known = file.metadata.row_group(group).column(index).statistics
-            if (or_none and known.null_count) or (known.has_min_max and known.min <= day <= known.max):
+            if (or_none and known.null_count) or (
+                known.has_min_max and known.min <= day <= known.max
+            ):
                 yield from file.read_row_group(group, use_threads=False).to_batches()
 
 

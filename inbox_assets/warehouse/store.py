@@ -67,7 +67,9 @@ class Store:
     def table(self, schema: str, name: str) -> StoredTable:
         return StoredTable(self.root / schema / name)
 
-    def tables(self, schemas: Collection[str] | None = None) -> Iterator[tuple[str, str, StoredTable]]:
+    def tables(
+        self, schemas: Collection[str] | None = None
+    ) -> Iterator[tuple[str, str, StoredTable]]:
         patterns = (f"{schema}/[!.]*/{HEAD}" for schema in schemas or ["*"])
         for head in sorted(path for pattern in patterns for path in self.root.glob(pattern)):
             yield head.parent.parent.name, head.parent.name, StoredTable(head.parent)

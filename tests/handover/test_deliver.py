@@ -46,7 +46,11 @@ def test_a_valid_delivery_is_archived(site, partner, deliver):
 def test_one_invalid_file_quarantines_both(site, partner, deliver, part):
     partner.send(**{part: b'{"id": "one"}'})
     code, report = deliver()
-    assert (code, report["status"], report["metadata"]["lifecycle"]) == (1, "INVALID", "QUARANTINED")
+    assert (code, report["status"], report["metadata"]["lifecycle"]) == (
+        1,
+        "INVALID",
+        "QUARANTINED",
+    )
     assert ("meta" in report["findings"][0]["file"]) == (part == "companion")
     moved = [f"{site.keys['path']}/{name}" for name in site.files()]
     assert report["metadata"]["quarantinedFiles"] == moved

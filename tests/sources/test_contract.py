@@ -75,7 +75,9 @@ def test_only_a_rewritten_file_looks_new_to_a_later_run(site, connect):
     site.put("b.csv", b"1", modified=1_700_000_000)
     before = {(entry.path, entry.fingerprint) for entry in connect().list()}
     site.put("b.csv", b"2", modified=1_700_100_000)
-    new = [entry.name for entry in connect().list() if (entry.path, entry.fingerprint) not in before]
+    new = [
+        entry.name for entry in connect().list() if (entry.path, entry.fingerprint) not in before
+    ]
     assert new == ["b.csv"]
 
 

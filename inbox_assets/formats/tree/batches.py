@@ -96,4 +96,6 @@ def _strings(values: list[str | None], column: str | None, faults: list[Fault]) 
 def _check_size(cells: pa.Array, lines: Sequence[int], request: Request) -> None:
     sizes: NDArray[np.int32] = np.diff(offsets(cells))
     if sizes.max() > request.limits.cell_size:
-        raise request.limits.exceeded("cell_size", "A value is larger than", lines[int(sizes.argmax())])
+        raise request.limits.exceeded(
+            "cell_size", "A value is larger than", lines[int(sizes.argmax())]
+        )

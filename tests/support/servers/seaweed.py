@@ -30,7 +30,9 @@ class BucketSite:
 
 @contextmanager
 def seaweed(directory, program):
-    services = [f"{s}.port{kind}" for s in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+    services = [
+        f"{s}.port{kind}" for s in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")
+    ]
     ports = free_ports(len(services))
     credentials = [{"accessKey": ACCESS_KEY, "secretKey": PASSWORD}]
     identity = {"name": "partner", "credentials": credentials, "actions": ["Admin"]}

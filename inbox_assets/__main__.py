@@ -1,0 +1,3 @@
+from inbox_assets.cli import main
+
+main(prog_name="inbox-assets")

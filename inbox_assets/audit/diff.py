@@ -1,0 +1,65 @@
+"""`diff`: what the last correction of a part changed."""
+
+from collections.abc import Iterator
+from datetime import date
+from functools import partial
+from typing import Any
+
+from inbox_assets.config.feed import layer_name
+from inbox_assets.errors import BadFile, ConfigError
+from inbox_assets.ledger.records import Delivery
+from inbox_assets.loading import differences
+from inbox_assets.loading.decide import origin_of
+from inbox_assets.loading.rebuild import archived
+from inbox_assets.loading.withdraw import passed_versions, the_slot
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.warehouse.edit import Edit
+
+
+def diff(
+    workspace: Workspace, day: date, part: str | None, version: int | None, limit: int | None
+) -> list[dict[str, Any]]:
+    """For each corrected part and each table: the current version against the one before it."""
+    slots = [slot for slot in workspace.ledger.slots(workspace.feed.name, day) if slot.current]
+    found = []
+    for slot in slots if part is None and slots else [the_slot(workspace, day, part)]:
+        passed = passed_versions(workspace, day, slot.part)
+        current = next((d for d in passed if d.id == slot.current), None)
+        others = [d for d in passed if d is not current and version in (None, d.version)]
+        if current and others:
+            found += _compare(workspace, day, others[-1], current, limit)
+    return found
+
+
+def _compare(
+    workspace: Workspace, day: date, old: Delivery, new: Delivery, limit: int | None
+) -> Iterator[dict[str, Any]]:
+    named = f'Version {old.version}, "{old.name}" (delivery {old.id}),'
+    if not (paths := archived(workspace.inbox, old)):
+        raise ConfigError(f"{named} is no longer kept, so its rows cannot be compared.")
+    try:
+        reading = workspace.reader.read_files(origin_of(old), paths)
+    except BadFile as error:
+        raise ConfigError(f"{named} cannot be read under today's feed file: {error}") from None
+    engine = workspace.engine
+    for name, rows in reading.tables.items():
+        table, summariser = layer_name(name, "temiz"), workspace.summarisers[name]
+        after = workspace.table(table).file(day)
+        edit = Edit(added=[partial(rows.temiz.on_day, day, or_none=False)])
+        before = edit.stage(
+            after, workspace.stored_schema(table), workspace.draft(), parts_stay=False
+        )
+        then, now = summariser.of_part(before, new.part), summariser.of_part(after, new.part)
+        listed = differences.rows(engine, rows.table, before, after, new.part, limit)
+        yield {
+            "table": table,
+            "day": day,
+            "part": new.part,
+            "from": {"version": old.version, "delivery": old.id, "file": old.name},
+            "to": {"version": new.version, "delivery": new.id, "file": new.name},
+            **differences.counts(engine, rows.table, before, after, [new.part]),
+            "measures": {
+                measure: {"before": then[measure], "after": now[measure]} for measure in now
+            },
+            "rows": listed.drop_columns("_part").to_pylist(),
+        }

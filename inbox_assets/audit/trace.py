@@ -1,0 +1,54 @@
+"""`trace`: from rows to the file, line, run and feed file that they came from."""
+
+from typing import Any
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.errors import ConfigError
+from inbox_assets.inbox import Inbox
+from inbox_assets.model import printable
+from inbox_assets.warehouse import sql
+
+
+def trace(
+    inbox: Inbox, feed: Feed, table: str | None, where: str, limit: int | None
+) -> list[dict[str, Any]]:
+    import duckdb
+
+    tables = [
+        layer_name(name, layer) for name in feed.tables for layer in ("temiz", "ham", "rejects")
+    ]
+    if (table := table or tables[0]) not in tables:
+        raise ConfigError(f"--table must be one of {', '.join(tables)}.")
+    query = f"select * from {sql.name(feed.name, table)} where (\n{where}\n)"
+    with sql.connect(inbox.home.warehouse) as warehouse:
+        try:
+            warehouse.execute(f"set TimeZone = {sql.text(feed.timezone)}")
+            ordered = warehouse.execute(
+                f"{query} order by _day, _part, _file, _line limit ?", [limit]
+            )
+            rows = ordered.to_arrow_table().to_pylist()
+        except duckdb.Error as error:
+            raise ConfigError(f"--where cannot be used: {error}") from None
+    deliveries = inbox.ledger.by_id(row["_delivery"] for row in rows)
+    traced = []
+    for row in rows:
+        delivery = deliveries[row["_delivery"]]
+        kept = delivery.files[0].kept
+        traced.append(
+            {
+                "row": {name: value for name, value in row.items() if not name.startswith("_")},
+                "day": row["_day"],
+                "part": row["_part"],
+                "file": row["_file"],
+                "line": row["_line"],
+                "delivery": delivery.id,
+                "version": delivery.version,
+                "sha256": delivery.sha256,
+                "kept_at": kept and printable(kept),
+                "arrived_at": delivery.arrived_at,
+                "finished_at": delivery.finished_at,
+                "run_id": delivery.run_id,
+                "feed_version": delivery.feed_version,
+            }
+        )
+    return traced

@@ -1,0 +1,133 @@
+"""`doctor --verify`: whether the ledger, the archived files and the tables agree."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets import disk
+from inbox_assets.config.feed import layer_name
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.records import OPEN, Delivery
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.model import Finding, State, printable
+from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.warehouse.spool import read_batches
+from inbox_assets.warehouse.store import StoredTable
+
+_RESTORE = "Restore it from a backup"
+
+
+def verify_feed(workspace: Workspace) -> Iterator[Finding]:
+    deliveries = workspace.ledger.of_feed(workspace.feed.name)
+    yield from _files(workspace, deliveries)
+    yield from _tables(workspace, {delivery.id: delivery for delivery in deliveries})
+
+
+def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
+    with inbox.lock(f"models.{name}", "load"):
+        table, built = inbox.store.table("models", name), inbox.ledger.model_days(f"models.{name}")
+        wanted = {(day, day): b.rows for day, b in built.items() if b.rows and b.inputs != PRUNED}
+        yield from _compare(f"models.{name}", table, "_day", Counter(wanted))
+
+
+def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding]:
+    inbox, known = workspace.inbox, set()
+    for done, delivery in enumerate(deliveries, 1):
+        known |= {*(file.kept for file in delivery.files), *delivery.outcome.reports}
+        for index, file in enumerate(() if delivery.state in OPEN else delivery.files):
+            if not file.kept:
+                continue
+            path, name = inbox.path(file.kept), printable(file.kept)
+            if not path.is_file():
+                yield Finding(
+                    "file_missing",
+                    f"The file of delivery {delivery.id} is gone. {_RESTORE}.",
+                    file=name,
+                )
+            elif index == 0 and delivery.sha256 and disk.digest(path) != delivery.sha256:
+                message = f"Its SHA-256 is not that of delivery {delivery.id}. {_RESTORE}."
+                yield Finding("file_changed", message, file=name)
+        counts = delivery.rows_loaded, delivery.rows_rejected, delivery.rows_erased
+        if delivery.state == State.FINISHED and (delivery.rows_read or 0) != sum(
+            n or 0 for n in counts
+        ):
+            yield Finding(
+                "counts", f"The counts of delivery {delivery.id} do not add up.", file=delivery.name
+            )
+        inbox.progress.update(f"Verifying {delivery.feed}", done, len(deliveries))
+    for folder in ("tamam", "hatali"):
+        for top, _, names in os.walk(inbox.home.folder(workspace.feed.name, folder)):
+            for path in (
+                inbox.relative(Path(top, name)) for name in names if not name.startswith(".")
+            ):
+                if path not in known:
+                    message = (
+                        "The ledger does not know this file. To load it, move it to the inbox."
+                    )
+                    yield Finding("unknown_file", message, "warn", printable(path))
+
+
+def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
+    feed = workspace.feed
+    slots = workspace.ledger.slots(feed.name, date.min, date.max)
+    for name in feed.tables:
+        layers = {
+            "ham": {(s.day, s.ham): s.ham_rows.get(name, 0) for s in slots},
+            "temiz": {(s.day, s.current): s.rows.get(name, 0) for s in slots if s.current},
+        }
+        for layer, wanted in layers.items():
+            table = layer_name(name, layer)
+            yield from _compare(
+                f"{feed.name}.{table}", workspace.table(table), "_delivery", Counter(wanted)
+            )
+        ozet = workspace.table(layer_name(name, "ozet"))
+        for day, known in workspace.ledger.days(feed.name).items():
+            if (
+                known.complete
+                and name in known.measures
+                and not known.pruned
+                and not ozet.file(day).exists()
+            ):
+                yield Finding(
+                    "table", f"{feed.name}.{ozet.directory.name} lacks {day}. Backfill that day."
+                )
+    loaded: Counter[int | None] = Counter()
+    spans = Counter(slot.current for slot in slots)
+    for slot in slots:
+        loaded[slot.current] += sum(slot.rows.values())
+    for id, delivery in deliveries.items():
+        whole = spans[id] == len(delivery.days)
+        if delivery.is_current != (id in spans) or (whole and loaded[id] != delivery.rows_loaded):
+            yield Finding(
+                "counts", f"The ledger disagrees with itself on delivery {id}.", file=delivery.name
+            )
+
+
+def _compare(label: str, table: StoredTable, by: str, wanted: Counter[Any]) -> Iterator[Finding]:
+    found: Counter[Any] = Counter()
+    for path in table.files():
+        day = date.fromisoformat(path.stem)
+        try:
+            # Every column is read, so that a damaged page shows.
+            for batch in read_batches(path):
+                found.update(
+                    {
+                        (day, c["values"]): c["counts"]
+                        for c in pc.value_counts(batch[by]).to_pylist()
+                    }
+                )
+        except (OSError, pa.ArrowException):
+            yield Finding("table", f"{label} is damaged on {day}. {_RESTORE}.")
+    for key in sorted(key for key in wanted.keys() | found.keys() if wanted[key] != found[key]):
+        whose = f" of delivery {key[1]}" if by == "_delivery" else ""
+        yield Finding(
+            "table",
+            f"{label} has {found[key]:,} rows{whose} on {key[0]}, and the ledger says "
+            f"{wanted[key]:,}. {_RESTORE}, or backfill that day.",
+        )

@@ -1,0 +1,131 @@
+"""`check`: a dry run on one file, or on all that is kept."""
+
+import sys
+from collections import Counter
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from inbox_assets.cli.output import json_option, say, show_json, show_report, to_json
+from inbox_assets.config.home import Home
+from inbox_assets.model import Finding, Report, counted
+
+if TYPE_CHECKING:
+    from inbox_assets.config.feed import Feed
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("feed")
+@click.argument("file", required=False, type=_FILE)
+@click.option("--rows", is_flag=True, help="Print the good rows as JSON lines.")
+@click.option("--archive", is_flag=True, help="Try every kept delivery, in place of FILE.")
+@click.option("--feed-file", type=_FILE, help="Try this draft in place of the feed's own file.")
+@json_option
+@click.pass_obj
+def check(
+    home: Home,
+    feed: str,
+    file: Path | None,
+    rows: bool,
+    archive: bool,
+    feed_file: Path | None,
+    as_json: bool,
+) -> None:
+    """A dry run: read and judge a file, and change nothing."""
+    if bool(file) == archive:
+        raise click.UsageError("Give a FILE, or --archive.")
+    if feed_file:
+        from inbox_assets.config.feed import parse_feed
+        from inbox_assets.config.yaml_file import read_text
+
+        chosen = parse_feed(
+            read_text(feed_file, str(feed_file)), feed, home.root, home.settings(), str(feed_file)
+        )
+    else:
+        chosen = home.feed(feed)
+    report = _file(home, chosen, file, rows, as_json) if file else _archive(home, chosen, as_json)
+    sys.exit(report.exit_code)
+
+
+def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Report:
+    from inbox_assets.cli.bars import Bars
+    from inbox_assets.loading.check import check_file
+
+    def print_rows(table: str, batch: Any) -> None:
+        named = {"_table": table} if table else {}
+        click.echo(b"".join(to_json(row | named) + b"\n" for row in batch.to_pylist()), nl=False)
+
+    with ExitStack() as stack:
+        bars, inbox = stack.enter_context(closing(Bars())), None
+        if (home.private / "tables").exists():
+            from inbox_assets.inbox import Inbox
+
+            inbox = stack.enter_context(Inbox(home))
+        report = check_file(
+            feed,
+            file,
+            inbox=inbox,
+            on_rows=print_rows if rows else None,
+            on_progress=lambda share: bars.update("Reading", share, 1),
+        )
+    # With --rows, standard output holds rows and nothing else.
+    show_report(report, as_json=as_json, err=rows)
+    if not as_json:
+        facts = report.metadata
+        verdict = "would load" if report.status == "VALID" else "would be quarantined"
+        counts = (
+            f": {counted(facts['rows_read'], 'row')}, {facts['rows_rejected']:,} rejected"
+            if "rows_read" in facts
+            else ""
+        )
+        say(f"{facts['file']} {verdict}{counts}.", err=rows)
+    return report
+
+
+def _archive(home: Home, feed: "Feed", as_json: bool) -> Report:
+    from inbox_assets.audit.archive_check import check_archive
+    from inbox_assets.cli.session import session
+
+    with session(home, prepare=False) as (inbox, _):
+        trials = list(check_archive(inbox, feed))
+    counts = Counter(trial.result for trial in trials)
+    findings = [
+        Finding(
+            t.result,
+            f"Delivery {t.delivery.id} {t.result.replace('_', ' ')}. {t.detail}".strip(),
+            "error" if t.result == "now_fails" else "warn",
+            t.delivery.name,
+        )
+        for t in trials
+        if t.result not in ("same", "not_kept")
+    ]
+    listed = [
+        {
+            "delivery": t.delivery.id,
+            "day": t.delivery.day,
+            "file": t.delivery.name,
+            "result": t.result,
+        }
+        for t in trials
+    ]
+    report = Report(
+        "INVALID" if counts["now_fails"] else "VALID",
+        tuple(findings),
+        {"counts": counts, "deliveries": listed},
+    )
+    if as_json:
+        show_json(report.to_json())
+        return report
+    for finding in findings:
+        say(str(finding))
+    summary = ", ".join(
+        f"{result.replace('_', ' ')}: {count:,}" for result, count in counts.items()
+    )
+    say(
+        f"{counted(len(trials), 'delivery', 'deliveries')} tried, and nothing touched. {summary.capitalize()}"
+    )
+    return report

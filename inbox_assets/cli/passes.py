@@ -1,0 +1,182 @@
+"""One pass through Dagster in this process, and what is told of it afterwards."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from inbox_assets.cli.output import say, show_report
+from inbox_assets.cli.session import session
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.home import Home
+from inbox_assets.errors import ConfigError, InboxError, TransientError, finding_of
+from inbox_assets.health.deliveries import advice_for
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.collect import collect_all
+from inbox_assets.ledger.records import OPEN, Delivery
+from inbox_assets.loading.export import export
+from inbox_assets.loading.retries import hurry
+from inbox_assets.model import Finding, Report, State, counted
+from inbox_assets.project import Project
+
+if TYPE_CHECKING:
+    from inbox_assets.orchestration.launch import Launcher
+
+_TOLD = 10
+_KEYS = "feed day part version name reason rows_read rows_loaded rows_rejected run_id"
+
+
+class Pass:
+    def __init__(self, inbox: Inbox, project: Project) -> None:
+        self.inbox, self.project = inbox, project
+        self.errors: list[InboxError] = []
+        self.findings: list[Finding] = []
+        self.excused: set[int] = set()
+        """Deliveries whose failure is no news."""
+        self.deliveries: list[Delivery] = []
+        self._ids: set[int] = set()
+        self._feeds: set[str] = set()
+        if sys.stderr.isatty():
+            # The JSON lines are for logs, and would break into the progress bar.
+            logging.getLogger("inbox_assets.tasks").addHandler(logging.NullHandler())
+
+    @cached_property
+    def launcher(self) -> "Launcher":
+        from inbox_assets.orchestration.launch import Launcher
+
+        return Launcher(self.inbox, self.project)
+
+    def run(self, names: Sequence[str]) -> None:
+        """Scan the feeds, and load what has arrived. With no names, all of them."""
+        project, feeds = self.project, []
+        for name in dict.fromkeys(names or [*project.feeds, *project.errors]):
+            if name in project.errors:
+                self.errors.append(ConfigError(project.errors[name]))
+            else:
+                feeds.append(project.feed(name))
+        scans = collect_all(self.inbox, feeds, project.neighbours)
+        # Dagster starts while the files hold still.
+        assert self.launcher.instance
+        for feed, error in scans:
+            self.errors += [type(error)(f"{feed.name}: {error}")] if error else []
+            self.load(feed)
+
+    def load(self, feed: Feed) -> None:
+        self._feeds.add(feed.name)
+        self._ids.update(hurry(self.inbox, feed.name))
+        self.launcher.load(feed)
+
+    def backfill(self, feed: Feed, first: date, last: date) -> None:
+        ledger = self.inbox.ledger
+        self._feeds.add(feed.name)
+        self.launcher.backfill(feed, first, last)
+        self._ids.update(delivery.id for delivery in ledger.current(feed.name, first, last))
+
+    def tell_dagster(self, feed: Feed) -> None:
+        """Carry out what has just gone on record. Only a fault of our own is the command's."""
+        self.launcher.load(feed)
+        export(self.inbox)
+        self.finish()
+        if self.errors:
+            raise TransientError(
+                "\n".join(
+                    [*map(str, self.errors), "It is on record, and the next run finishes it."]
+                )
+            )
+
+    def finish(self) -> Report:
+        """Build the models, send the alerts, and say how it all went."""
+        launcher = self.launcher
+        self.findings += launcher.build_models()
+        errors = [*self.errors, *launcher.errors]
+        survey, untold = launcher.look_over(well=not errors)
+        self.deliveries = list(self.inbox.ledger.by_id(self._ids).values())
+        findings = [*self.findings, *(f for d in self.deliveries for f in self._findings(d))]
+        grave = any(finding.severity == "error" for finding in findings)
+        for problem in survey.problems:
+            if problem.feed in self._feeds and problem.kind in (
+                "waiting",
+                "late",
+                "not_ready",
+                "stray",
+            ):
+                message = problem.message if problem.file else f"{problem.feed}, {problem}"
+                findings.append(Finding(problem.kind, message, "warn", problem.file))
+        findings += [replace(finding_of(error), severity="warn") for error in untold]
+        metadata = {"deliveries": [_row(d) for d in self.deliveries], "runs": launcher.run_ids}
+        status = "ERROR" if errors else "INVALID" if grave else "VALID"
+        self.errors = errors
+        return Report(status, (*map(finding_of, errors), *findings), metadata)
+
+    def end(self, *, as_json: bool = False, verb: str = "loaded") -> NoReturn:
+        report = self.finish()
+        self.show(report, as_json=as_json, verb=verb)
+        sys.exit(report.exit_code)
+
+    def show(self, report: Report, *, as_json: bool = False, verb: str = "loaded") -> None:
+        if as_json:
+            show_report(report, as_json=True)
+        else:
+            for name in sorted(self._feeds):
+                self._tell(self.project.feeds[name], verb)
+            held = {d.name for d in self.deliveries if d.attention or d.state != State.FINISHED}
+            rest = [
+                f
+                for f in report.findings[len(self.errors) :]
+                if f.file not in held or f.code in ("waiting", "old_version")
+            ]
+            show_report(replace(report, findings=tuple(rest)), as_json=False)
+        for error in self.errors:
+            say(str(error), err=True)
+
+    def _findings(self, delivery: Delivery) -> Iterable[Finding]:
+        if delivery.state in OPEN:
+            return ()
+        if delivery.state == State.WITHDRAWN and delivery.attention:
+            return [Finding("vanished", delivery.reason or "", file=delivery.name)]
+        if delivery.id in self.excused and not delivery.attention:
+            return [replace(finding, severity="warn") for finding in delivery.outcome.findings]
+        return delivery.outcome.findings
+
+    def _tell(self, feed: Feed, verb: str) -> None:
+        own = [delivery for delivery in self.deliveries if delivery.feed == feed.name]
+        good = [d for d in own if d.state == State.FINISHED and not d.attention]
+        states = Counter(d.state for d in own if d.state != State.FINISHED)
+        rows = sum(delivery.rows_loaded or 0 for delivery in good)
+        words = [f"{counted(len(good), 'file')} {verb} ({counted(rows, 'row')})"] * bool(good)
+        words += [f"{count:,} {state}" for state, count in states.items()]
+        if words or not own:
+            say(f"{feed.name}: {', '.join(words) or 'nothing new'}")
+        held = [d for d in own if d.attention or d.state == State.QUARANTINED]
+        for delivery in held[:_TOLD]:
+            say(f"\n{delivery.name} (delivery {delivery.id}): {delivery.reason}")
+            advice = (
+                advice_for(feed, delivery) if delivery.attention else "A later version is loaded."
+            )
+            say("\n".join(f"  {line}" for line in advice.splitlines()))
+        if len(held) > _TOLD:
+            say(f"\nAnd {len(held) - _TOLD:,} more; `inbox-assets status` lists them.")
+        if held:
+            say()
+
+
+def _row(delivery: Delivery) -> dict[str, Any]:
+    return {"delivery": delivery.id, "state": delivery.state} | {
+        key: getattr(delivery, key) for key in _KEYS.split()
+    }
+
+
+@contextmanager
+def one_pass(home: Home, *, partners: bool = False) -> Iterator[Pass]:
+    with session(home, partners=partners) as (inbox, project):
+        work = Pass(inbox, project)
+        try:
+            yield work
+        finally:
+            if "launcher" in vars(work):
+                work.launcher.close()

@@ -1,0 +1,135 @@
+"""The commands of privacy and retention: `erase`, `prune` and `inventory`."""
+
+import sys
+from collections import Counter
+
+import click
+
+from inbox_assets.cli.output import json_option, say, show_json, write_page
+from inbox_assets.config.home import Home
+from inbox_assets.errors import TransientError
+
+
+@click.command()
+@click.argument("feed")
+@click.argument("column")
+@click.argument("value")
+@click.option(
+    "--yes", is_flag=True, help="Do it. Without this, it only shows what it would remove."
+)
+@click.option(
+    "--unloaded",
+    is_flag=True,
+    help="Also delete files that never loaded, with other people's rows.",
+)
+@click.pass_obj
+def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: bool) -> None:
+    """Remove a person from every table and kept file, for good.
+
+    A VALUE of - is read from standard input, which keeps it out of the shell's history.
+    """
+    from inbox_assets.cli.passes import one_pass
+    from inbox_assets.cli.session import actor
+    from inbox_assets.loading.workspace import opened
+    from inbox_assets.privacy.erase import find, record
+
+    value = sys.stdin.readline().rstrip("\r\n") if value == "-" else value
+    with one_pass(home) as work:
+        chosen = work.project.feed(feed)
+        models = [model.name for model in work.project.models_over(feed)]
+        with opened(work.inbox, chosen) as workspace:
+            reach = find(workspace, column, value, models)
+            if yes:
+                record(workspace, column, value, reach, models, unloaded=unloaded, actor=actor())
+        if yes:
+            work.tell_dagster(chosen)
+    staying = [] if unloaded else reach.unloaded
+    going = [*reach.files, *(reach.unloaded if unloaded else [])]
+    sections = {
+        "Rows removed:" if yes else "Rows to remove:": [
+            f"{t}: {n:,}" for t, n in reach.rows.items()
+        ]
+        or ["none"],
+        "Files deleted:" if yes else "Files to delete:": [d.files[0].kept or d.name for d in going]
+        or ["none"],
+        "Never loaded, so they hold other people's only copy. --unloaded deletes them too:": [
+            delivery.files[0].kept or delivery.name for delivery in staying
+        ],
+        "Out of reach:": reach.beyond,
+    }
+    for title, lines in sections.items():
+        if lines:
+            say("\n".join([title, *(f"  {line}" for line in lines)]))
+    say(
+        "The erasure is on record: no later load brings these rows back."
+        if yes
+        else "Nothing was changed. To erase, add --yes."
+    )
+    sys.exit(1 if yes and staying else 0)
+
+
+@click.command()
+@click.argument("feeds", metavar="[FEED]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="List what would go, and delete nothing.")
+@json_option
+@click.pass_obj
+def prune(home: Home, feeds: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Delete what is older than `keep` says."""
+    from inbox_assets.cli.passes import one_pass
+    from inbox_assets.orchestration import housekeeping
+
+    with one_pass(home) as work:
+        pruned, errors = housekeeping.prune(
+            work.inbox, work.project, work.launcher.instance, feeds, dry_run=dry_run
+        )
+    if errors:
+        raise TransientError("\n".join(map(str, errors)))
+    if as_json:
+        show_json([vars(each) for each in pruned])
+        return
+    for each in pruned if dry_run else ():
+        say(f"{each.feed} {each.kind}: {each.what}")
+    words = {
+        "tamam": "files in tamam",
+        "hatali": "files in hatali",
+        "tables": "days of tables",
+        "runs": "runs",
+    }
+    counts = ", ".join(
+        f"{words[kind]}: {n:,}" for kind, n in Counter(each.kind for each in pruned).items()
+    )
+    say(f"{'Would delete' if dry_run else 'Deleted'} {counts or 'nothing'}.")
+
+
+@click.command()
+@click.option(
+    "--html", is_flag=False, flag_value="-", metavar="[FILE]", help="Write one HTML page."
+)
+@json_option
+@click.pass_obj
+def inventory(home: Home, html: str | None, as_json: bool) -> None:
+    """Sources, personal columns, places and retention, for the record."""
+    from inbox_assets.cli.output import show_table
+    from inbox_assets.cli.session import session
+    from inbox_assets.errors import ConfigError
+    from inbox_assets.health.page import inventory_page
+    from inbox_assets.privacy.inventory import inventory as gather
+
+    with session(home) as (inbox, project):
+        # A record with a feed left out would mislead.
+        if project.errors:
+            raise ConfigError("\n".join(project.errors.values()))
+        feeds, now = gather(inbox, project), inbox.clock.now()
+    if as_json:
+        show_json(feeds)
+    if html:
+        write_page(html, inventory_page(feeds, now))
+    for feed in () if html or as_json else feeds:
+        say(": ".join(filter(None, [feed["feed"], feed["description"]])))
+        say(f"Source: {feed['source']}")
+        say(f"Personal columns: {', '.join(feed['personal_columns']) or 'none declared'}")
+        say(f"Erasures on record: {len(feed['erasures'])}\n")
+        show_table(
+            ["place", "holds", "retention"], [list(place.values()) for place in feed["storage"]]
+        )
+        say()

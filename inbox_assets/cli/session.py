@@ -1,0 +1,40 @@
+"""A home opened for one command."""
+
+import getpass
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from inbox_assets.cli.bars import Bars
+from inbox_assets.config.home import Home
+from inbox_assets.errors import ConfigError
+from inbox_assets.inbox import Inbox
+from inbox_assets.project import Project
+
+
+@contextmanager
+def session(
+    home: Home, *, prepare: bool = True, partners: bool = False
+) -> Iterator[tuple[Inbox, Project]]:
+    """With `partners`, a demo home's own SFTP server runs for as long as the command does."""
+    if not home.feed_files() and not home.private.exists():
+        raise ConfigError(home.how_to_start())
+    project = Project.read(home)
+    with ExitStack() as stack:
+        bars = stack.enter_context(closing(Bars()))
+        inbox = stack.enter_context(Inbox(home, progress=bars))
+        if prepare:
+            project.prepare(inbox)
+        if partners and home.demo.exists():
+            from inbox_assets.demo.partner import supplier
+
+            stack.enter_context(supplier(home))
+        yield inbox, project
+
+
+def actor() -> str:
+    """Who is on record for a decision."""
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"

@@ -1,0 +1,122 @@
+"""`status`: a calendar of feeds by days, and all that needs a person."""
+
+import sys
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from inbox_assets.cli.output import json_option, say, show_json
+from inbox_assets.config.home import Home
+from inbox_assets.model import printable
+
+if TYPE_CHECKING:
+    from inbox_assets.health.problem import Problem
+    from inbox_assets.health.survey import Survey
+
+_COLOURS = {"loaded": "green", "partial": "yellow", "late": "yellow", "quarantined": "red"}
+_LISTS = {
+    "waiting": ("waiting", "arriving", "retrying", "exhausted", "stuck", "stray"),
+    "late": ("late", "not_ready", "incomplete"),
+    "quarantined": ("quarantined", "duplicate", "vanished"),
+    "stale": ("stale",),
+}
+_OF_A_KIND = 10
+
+
+@click.command()
+@click.option(
+    "--days",
+    "count",
+    default=28,
+    type=click.IntRange(1, 3660),
+    help="The calendar's length. Default: 28.",
+)
+@click.option(
+    "--all", "everything", is_flag=True, help=f"List more than {_OF_A_KIND} problems of a kind."
+)
+@click.option(
+    "--html", is_flag=False, flag_value="-", metavar="[FILE]", help="Write one HTML page."
+)
+@json_option
+@click.pass_obj
+def status(home: Home, count: int, everything: bool, html: str | None, as_json: bool) -> None:
+    """What is loaded, waiting, late, quarantined or stale, and why."""
+    from zoneinfo import ZoneInfo
+
+    from inbox_assets.cli.output import write_page
+    from inbox_assets.cli.session import session
+    from inbox_assets.health import outbox, page
+    from inbox_assets.health.survey import survey
+
+    with session(home) as (inbox, project):
+        found = survey(inbox, project, look=True)
+        found.others += outbox.undelivered(inbox)
+        now = inbox.clock.now().astimezone(ZoneInfo(project.settings.timezone))
+        today = max((feed.day_of(now) for feed in project.feeds.values()), default=now.date())
+    days = [today - timedelta(days=back) for back in reversed(range(count))]
+    grave = any(problem.severity == "error" for problem in found.problems)
+    code = 2 if project.errors else int(grave)
+    if as_json:
+        show_json(_report(found, days, now, code))
+    if html:
+        write_page(html, page.status_page(found, days, now))
+    elif not as_json:
+        _calendar(found, days, now)
+        _problems(found.problems, sys.maxsize if everything else _OF_A_KIND)
+    sys.exit(code)
+
+
+def _report(found: "Survey", days: Sequence[date], now: datetime, code: int) -> dict[str, Any]:
+    feeds = {
+        name: {
+            "last_day": health.last_day,
+            **{
+                key: [p.to_json() for p in health.problems if p.kind in kinds]
+                for key, kinds in _LISTS.items()
+            },
+            "calendar": health.calendar(days[0], days[-1], now),
+        }
+        for name, health in found.feeds.items()
+    }
+    return {
+        "status": ("VALID", "INVALID", "ERROR")[code],
+        "valid": not code,
+        "findings": [problem.to_json() for problem in found.problems],
+        "metadata": {"feeds": feeds},
+    }
+
+
+def _calendar(found: "Survey", days: Sequence[date], now: datetime) -> None:
+    from inbox_assets.health.page import MARKS
+
+    if not found.feeds:
+        return
+    width = max(4, *map(len, found.feeds))
+    mondays = "".join(f"{day:%m-%d}".ljust(14) if day.weekday() == 0 else "" for day in days)
+    lead = "  " * (-days[0].weekday() % 7)
+    click.echo(f"{'feed':<{width}}  {'last day':<10}  {lead}{mondays}".rstrip())
+    for name, health in found.feeds.items():
+        states = health.calendar(days[0], days[-1], now).values()
+        marks = " ".join(click.style(MARKS[s][0], fg=_COLOURS.get(s)) for s in states)
+        click.echo(f"{name:<{width}}  {health.last_day or 'none'!s:<10}  {marks}")
+    click.echo("\n" + "   ".join(f"{mark} {word}" for mark, word in MARKS.values()))
+
+
+def _problems(problems: Sequence["Problem"], most: int) -> None:
+    groups: dict[tuple[bool, str], list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault((problem.severity == "warn", problem.title), []).append(problem)
+    for (mild, title), own in sorted(groups.items(), key=lambda group: group[0][0]):
+        click.secho(f"\n{printable(title)}", bold=True, fg=None if mild else "red")
+        for problem in own[:most]:
+            say(
+                "\n".join(
+                    [f"  {problem}", *(f"    {line}" for line in problem.advice.splitlines())]
+                )
+            )
+        if len(own) > most:
+            say(f"  And {len(own) - most:,} more; --all lists them.")
+    if all(mild for mild, _ in groups):
+        say("\nNothing needs a person.")

@@ -1,0 +1,3 @@
+timezone: Europe/Istanbul
+locale: tr_TR
+keep: {runs: 90d}

@@ -1,0 +1,94 @@
+"""What the UI shows of one day: its counts, and each gate's word over all of its parts."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import date
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.health.deliveries import advice_for
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.records import Day, Delivery, Slot
+from inbox_assets.model import Severity, Verdict, blocked
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class DayReport:
+    day: Day
+    slots: list[Slot]
+    files: dict[int, str]
+    """Some of its deliveries' names, by id."""
+    checks: list[Verdict]
+
+
+def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> DayReport:
+    """`held` are the feed's deliveries that need a person."""
+    ledger = inbox.ledger
+    known = ledger.days(feed.name, day, day).get(day) or Day(feed.name, day)
+    slots = ledger.slots(feed.name, day)
+    ids = {id for slot in slots[:_SHOWN] for id in (slot.ham, slot.current)}
+    held = [delivery for delivery in held if delivery.day <= day <= delivery.last_day]
+    warned = [d for d in ledger.current_with_warnings(feed.name, day) if not d.attention]
+    said: dict[tuple[str, str], list[Verdict]] = defaultdict(list)
+    for delivery in [*held, *warned]:
+        for verdict in [*delivery.outcome.verdicts, *_remarks(feed, delivery)]:
+            if verdict.blocks and not delivery.attention:
+                continue
+            text = _words(feed, delivery, verdict)
+            said[verdict.table, verdict.gate].append(replace(verdict, message=text))
+    for warning in known.warnings:
+        table = warning.column or ""
+        said[table, "rejected"].append(Verdict("rejected", False, warning.message, "warn", table))
+    # Where nothing could be read, the other gates have had nothing to judge.
+    unread = bool(held) and not slots
+    checks = [
+        _together(table, gate, said[table, gate], _severity(feed, table, gate))
+        for table, declared in feed.tables.items()
+        for gate in declared.gates.names
+        if said[table, gate] or not unread
+    ]
+    return DayReport(known, slots, {id: d.name for id, d in ledger.by_id(ids).items()}, checks)
+
+
+def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
+    """Warnings that fail no gate, such as an undeclared column."""
+    first, gates = next(iter(feed.tables)), {v.gate for v in delivery.outcome.verdicts}
+    remarks = [
+        Verdict("schema", True, finding.message, "warn", first)
+        for finding in delivery.outcome.findings
+        if finding.code in ("undeclared_column", "unread_member", "other_sheet", "other_records")
+    ]
+    if delivery.rows_rejected and "rejected" not in gates:
+        remarks.append(
+            Verdict("rejected", True, f"Rejected rows: {delivery.rows_rejected:,}.", "warn", first)
+        )
+    return remarks
+
+
+def _words(feed: Feed, delivery: Delivery, verdict: Verdict) -> str:
+    lines = [f"{delivery.name} (delivery {delivery.id}): {verdict.message}"]
+    if verdict.gate == "rejected" and not verdict.passed:
+        rows = [finding for finding in delivery.outcome.findings if finding.line]
+        lines += [str(replace(finding, file=None)) for finding in rows[:3]]
+    if verdict.blocks:
+        lines.append(advice_for(feed, delivery))
+    return "\n".join(lines)
+
+
+def _severity(feed: Feed, table: str, gate: str) -> Severity:
+    gates = feed.tables[table].gates
+    declared = (
+        () if gate == "schema" else gates.change if gate == "change" else [getattr(gates, gate)]
+    )
+    return "warn" if declared and all(each.severity == "warn" for each in declared) else "error"
+
+
+def _together(table: str, gate: str, verdicts: list[Verdict], declared: Severity) -> Verdict:
+    verdicts = sorted(verdicts, key=lambda verdict: (verdict.passed, not verdict.blocks))
+    texts = [verdict.message for verdict in verdicts[:_SHOWN]]
+    if len(verdicts) > _SHOWN:
+        texts.append(f"And {len(verdicts) - _SHOWN:,} more: see `inbox-assets status`.")
+    passed = all(verdict.passed for verdict in verdicts)
+    severity = declared if passed else "error" if blocked(verdicts) else "warn"
+    return Verdict(gate, passed, "\n\n".join(texts), severity, table)

@@ -1,0 +1,136 @@
+"""The problems of single deliveries, and of files that are none yet."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.records import TRIES, Delivery, Sighting
+from inbox_assets.model import State, printable
+
+_STUCK_AFTER = timedelta(minutes=30)
+_WARNINGS_LAST = timedelta(days=3)
+
+
+def advice_for(feed: Feed, delivery: Delivery) -> str:
+    """The commands that can settle a delivery that needs a person."""
+    steps = []
+    if delivery.state == State.QUARANTINED:
+        steps.append(f"After a fix to the feed file: inbox-assets replay {feed.name} --failed")
+    elif delivery.state == State.FINISHED:
+        span = f"--from {delivery.day} --to {delivery.last_day}"
+        steps.append(f"After a fix to the feed file: inbox-assets backfill {feed.name} {span}")
+    if delivery.acceptable:
+        steps.append(f"To load it as it is: inbox-assets replay {feed.name} --accept {delivery.id}")
+    steps.append(f"To leave it at that: inbox-assets dismiss {delivery.id}")
+    if delivery.outcome.reports:
+        steps.insert(0, f"To ask for a new file, forward {printable(delivery.outcome.reports[-1])}")
+    return "\n".join(steps)
+
+
+def held_back(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
+    kinds = {State.SKIPPED: "duplicate", State.FINISHED: "check", State.WITHDRAWN: "vanished"}
+    for delivery in inbox.ledger.needing_attention(feed.name):
+        yield Problem(
+            kinds.get(delivery.result or delivery.state, "quarantined"),
+            message=delivery.reason or "",
+            advice=advice_for(feed, delivery),
+            **_about(feed, delivery),
+        )
+
+
+def unfinished(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
+    for delivery in inbox.ledger.open(feed.name):
+        about, why = _about(feed, delivery), delivery.reason or "It was interrupted."
+        again = f"To try at once: inbox-assets run {feed.name}"
+        if delivery.attempts >= TRIES and (
+            delivery.state == State.FAILED or delivery.attempts > TRIES
+        ):
+            message = f"It has failed {delivery.attempts} times, and is tried hourly. {why}"
+            yield Problem("exhausted", message=message, advice=again, **about)
+        elif now - (delivery.next_try_at or delivery.arrived_at) > _STUCK_AFTER:
+            message = (
+                f"It has been {delivery.state} for over 30 minutes. Is `serve` or cron running?"
+            )
+            yield Problem("stuck", message=message, advice=again, **about)
+        elif delivery.state == State.FAILED:
+            yield Problem("retrying", message=why, advice=again, alerts=False, **about)
+        else:
+            message = f"It is claimed, and {delivery.state}."
+            yield Problem("arriving", message=message, severity="warn", alerts=False, **about)
+
+
+def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
+    """What is the same in many files, such as an undeclared column, is told once."""
+    told = set()
+    for delivery in reversed(inbox.ledger.warned(feed.name, now - _WARNINGS_LAST)):
+        if not delivery.is_current and delivery.state != State.SKIPPED:
+            continue
+        gates = {verdict.gate for verdict in delivery.outcome.verdicts if not verdict.passed}
+        for finding in () if delivery.attention else delivery.outcome.findings:
+            failed = finding.code in gates
+            if delivery.accepted and not failed and finding.code != "undeclared_column":
+                continue
+            subject = f"{finding.code}/{finding.column}/{finding.message}"
+            if failed or finding.code == "old_version":
+                subject = f"{finding.code}/{delivery.id}"
+            if subject not in told:
+                told.add(subject)
+                yield Problem(
+                    "check" if failed else "warning",
+                    message=str(replace(finding, file=None)),
+                    severity="warn",
+                    alerts=delivery.claim != "import",
+                    **_about(feed, delivery) | {"subject": subject},
+                )
+
+
+def waiting(
+    feed: Feed, sightings: Sequence[Sighting], now: datetime, patience: timedelta
+) -> Iterator[Problem]:
+    for sighting in sightings:
+        path, serious = printable(sighting.path), sighting.needs_a_person
+        yield Problem(
+            "waiting" if serious else "arriving",
+            feed.name,
+            path,
+            sighting.reason,
+            severity="error" if serious else "warn",
+            file=path,
+            alerts=serious and now - sighting.since >= patience,
+            place=checks_page(feed.name, "gelen"),
+        )
+
+
+def strays(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
+    """Files in `isleniyor` that no delivery owns: nothing would ever pick them up."""
+    folder = inbox.home.folder(feed.name, "isleniyor")
+    walked = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
+    if not (found := [path for path in walked if not path.name.startswith(".")]):
+        return
+    owned = {file.kept for delivery in inbox.ledger.open(feed.name) for file in delivery.files}
+    owned |= {step for _, moves in inbox.ledger.journal(feed.name) for m in moves for step in m}
+    for path in found:
+        if inbox.relative(path) not in owned and path.exists():
+            name, advice = printable(inbox.relative(path)), "To load it, move it to the inbox."
+            place = checks_page(feed.name, "gelen")
+            yield Problem(
+                "stray", feed.name, name, "It was never claimed.", advice, file=name, place=place
+            )
+
+
+def _about(feed: Feed, delivery: Delivery) -> dict[str, Any]:
+    table = next((v.table for v in delivery.outcome.verdicts), next(iter(feed.tables)))
+    return {
+        "feed": feed.name,
+        "subject": str(delivery.id),
+        "day": delivery.day,
+        "delivery": delivery.id,
+        "file": delivery.name,
+        "place": checks_page(feed.name, layer_name(table, "ham")),
+    }

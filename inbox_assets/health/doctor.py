@@ -1,0 +1,113 @@
+"""`doctor`: try each thing that a pass depends on, and say what is wrong with it."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from inbox_assets.alerts import channels
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.home import FOLDERS
+from inbox_assets.config.settings import Channel
+from inbox_assets.errors import ConfigError, explained
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake import naming
+from inbox_assets.intake.connection import Connection
+from inbox_assets.loading.erased import Erased
+from inbox_assets.model import counted
+from inbox_assets.project import Project
+from inbox_assets.sources.connect import describe
+
+_LEAST_FREE = 100 * 2**20
+
+
+@dataclass(frozen=True)
+class Result:
+    subject: str
+    ok: bool
+    message: str
+
+
+def examine(inbox: Inbox, project: Project) -> list[Result]:
+    """Side by side, so that a dead server delays nothing else. Each channel gets a test message."""
+
+    def attempt(test: tuple[str, Callable[[], str]]) -> Result:
+        try:
+            return Result(test[0], True, test[1]())
+        except Exception as error:
+            return Result(test[0], False, str(explained(error)))
+
+    broken = [Result(name, False, error) for name, error in project.errors.items()]
+    with ThreadPoolExecutor(16) as pool:
+        return [*broken, *pool.map(attempt, _tests(inbox, project))]
+
+
+def _tests(inbox: Inbox, project: Project) -> Iterator[tuple[str, Callable[[], str]]]:
+    yield "home", partial(_home, inbox)
+    for name, feed in project.feeds.items():
+        if name not in project.errors:
+            yield f"{name} feed", partial(_feed, inbox, feed)
+            yield f"{name} source", partial(_source, inbox, feed)
+    for model in project.models.values():
+        if model.key not in project.errors:
+            yield model.key, partial(str, f"It reads {', '.join([*model.feeds, *model.models])}.")
+    for channel in project.settings.alerts:
+        yield f"alerts {channels.label(channel)}", partial(_channel, project, channel)
+    if heartbeat := project.settings.heartbeat:
+        yield (
+            "heartbeat",
+            lambda: heartbeat.resolve() and "Its URL is set. Only a healthy pass pings it.",
+        )
+
+
+def _writable(path: Path) -> None:
+    if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+        raise ConfigError(f"This user cannot read and write in {path}.")
+
+
+def _home(inbox: Inbox) -> str:
+    for path in (inbox.home.root, inbox.home.private):
+        _writable(path)
+    if (free := shutil.disk_usage(inbox.home.root).free) < _LEAST_FREE:
+        raise ConfigError(f"The disk has only {free / 2**20:.0f} MB free.")
+    return f"{inbox.home.root} has {free / 2**30:.1f} GB free."
+
+
+def _feed(inbox: Inbox, feed: Feed) -> str:
+    for folder in FOLDERS[1:]:
+        _writable(inbox.home.folder(feed.name, folder))
+    Erased.of(inbox, feed)
+    pgp = feed.format.pgp
+    if pgp and not shutil.which("gpg"):
+        raise ConfigError("`format.pgp` needs GnuPG, and gpg is not on the PATH. Install it.")
+    for name in filter(
+        None, [feed.format.json_schema, *([pgp.private_key, *pgp.signed_by] if pgp else [])]
+    ):
+        if not (feed.root / Path(name).expanduser()).is_file():
+            raise ConfigError(f"{feed.file.label} names the file {name}, which does not exist.")
+    return f"{feed.file.label} is valid, and its folders can be written."
+
+
+def _source(inbox: Inbox, feed: Feed) -> str:
+    with Connection(inbox, feed) as connection:
+        files = [entry for entry in connection.source.list() if entry.kind == "file"]
+        if connection.folder and feed.source.moves:
+            _writable(connection.folder)
+    matching = sum(bool(naming.match(feed, entry.path)) for entry in files)
+    place = describe(feed.source, feed.root, feed.name)
+    return f"{place} holds {counted(len(files), 'file')}; matching the pattern: {matching:,}."
+
+
+def _channel(project: Project, channel: Channel) -> str:
+    known = {*project.feeds, *project.errors, *(model.key for model in project.models.values())}
+    if unknown := [name for name in channel.feeds if name not in known]:
+        raise ConfigError(
+            f'inbox.yaml sends it the alerts of "{unknown[0]}", which is no feed or model.'
+        )
+    channels.send(
+        channel, "inbox-assets: a test", "`inbox-assets doctor` reached this channel.", "info"
+    )
+    return "It took a test message."

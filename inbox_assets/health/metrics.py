@@ -1,0 +1,86 @@
+"""Prometheus metrics, read from the ledger, so that every process tells the same."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import sqlalchemy as sa
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from inbox_assets.health.survey import Survey
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.records import OPEN
+from inbox_assets.model import printable
+
+_COUNTERS = {
+    "rows": "Rows loaded into temiz.",
+    "rejects": "Rows rejected.",
+    "retries": "Tries of a delivery after its first.",
+    "tasks": "Loads and backfills that have ended.",
+    "task_seconds": "Time spent in loads and backfills.",
+}
+_LAST = {
+    "last_task_seconds": "How long the last load or backfill took.",
+    "last_success_timestamp_seconds": "When a delivery was last loaded.",
+}
+_RESULTS = ("finished", "skipped", "quarantined")
+
+
+class _Collector:
+    def __init__(self, inbox: Inbox, survey: Survey) -> None:
+        self._inbox, self._survey = inbox, survey
+
+    def collect(self) -> Iterator[Metric]:
+        ledger, survey = self._inbox.ledger, self._survey
+        stored = {name: ledger.counters(name) for name in survey.feeds}
+        files = CounterMetricFamily("inbox_files", "Deliveries decided.", labels=["feed", "result"])
+        for name, values in stored.items():
+            for result in _RESULTS:
+                files.add_metric([name, result], values.get(f"files_{result}", 0))
+        yield files
+        for kind, texts in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _LAST)):
+            for key, text in texts.items():
+                family = kind(f"inbox_{key}", text, labels=["feed"])
+                for name, values in stored.items():
+                    if key in values or key in _COUNTERS:
+                        family.add_metric([name], values.get(key, 0))
+                yield family
+        now = self._inbox.clock.now().timestamp()
+        running = {
+            name: now - v["task_started"] if v.get("task_started") else 0
+            for name, v in stored.items()
+        }
+        yield self._gauge("running_task_seconds", "Age of the load under way, or 0.", running)
+        table = schema.deliveries.c
+        query = sa.select(table.feed, sa.func.count()).where(
+            table.feed.in_(stored), table.state.in_(OPEN)
+        )
+        yield self._gauge(
+            "open_deliveries",
+            "Claimed and not yet decided.",
+            dict(ledger.rows(query.group_by(table.feed))),
+        )
+        for key, kind, text in (
+            ("quarantined", "quarantined", "Quarantined deliveries that nobody has dealt with."),
+            ("late", "late", "Days with a late file."),
+            ("waiting", "waiting", "Files left in the inbox."),
+        ):
+            yield self._gauge(key, text, Counter(p.feed for p in survey.problems if p.kind == kind))
+        grave = Counter(p.feed for p in survey.problems if p.severity == "error")
+        yield self._gauge("problems", "All that needs a person.", grave)
+        yield GaugeMetricFamily(
+            "inbox_last_pass_timestamp_seconds", "When we last looked.", value=now
+        )
+
+    def _gauge(self, key: str, text: str, values: Mapping[str, float]) -> Metric:
+        family = GaugeMetricFamily(f"inbox_{key}", text, labels=["feed"])
+        for name in dict.fromkeys([*self._survey.feeds, *values]):
+            family.add_metric([printable(name)], values.get(name, 0))
+        return family
+
+
+def metrics(inbox: Inbox, survey: Survey) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_Collector(inbox, survey))
+    return generate_latest(registry)

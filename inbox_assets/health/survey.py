@@ -1,0 +1,170 @@
+"""Everything that is wrong in a home now, and the state of each day."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.errors import InboxError
+from inbox_assets.health import deliveries, lateness
+from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.scan import peek
+from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.model import counted
+from inbox_assets.project import Project
+
+_RECENT = timedelta(days=3)
+
+
+@dataclass
+class FeedHealth:
+    feed: Feed
+    days: dict[date, Day]
+    problems: list[Problem]
+
+    @property
+    def last_day(self) -> date | None:
+        return max((day for day, known in self.days.items() if known.loaded), default=None)
+
+    def calendar(self, first: date, last: date, now: datetime) -> dict[date, str]:
+        """Each day as `loaded`, `partial`, `late`, `quarantined`, `due`, `not_due` or `none`."""
+        marks = {p.day: "late" for p in self.problems if p.kind in ("late", "not_ready")}
+        held = ("quarantined", "duplicate", "vanished", "check")
+        marks |= {
+            p.day: "quarantined" for p in self.problems if p.kind in held and p.severity == "error"
+        }
+        return {day: marks.get(day) or self._state(day, now) for day in days_between(first, last)}
+
+    def _state(self, day: date, now: datetime) -> str:
+        known, expect = self.days.get(day), self.feed.expect
+        if known and known.loaded:
+            return "partial" if known.missing else "loaded"
+        if day < self.feed.start or not expect:
+            return "none"
+        if lateness.lacking(self.feed, day, known) is None:
+            return "not_due"
+        return "due" if now < expect.late_at(day, self.feed.zone) else "none"
+
+
+@dataclass
+class Survey:
+    feeds: dict[str, FeedHealth] = field(default_factory=dict)
+    others: list[Problem] = field(default_factory=list)
+    """Those of broken files, of models, of runs and of the alerts themselves."""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.others, *(p for health in self.feeds.values() for p in health.problems)]
+
+
+def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
+    """With `look`, a folder is listed now. Otherwise, as for any server, its last scan tells."""
+    result = Survey()
+    result.others += _models(inbox, project)
+    for name, error in project.errors.items():
+        key = name.split(".") if name.startswith("models.") else [safe_name(name), "gelen"]
+        result.others.append(Problem("broken", name, "", error, place=checks_page(*key)))
+    for name, feed in project.feeds.items():
+        if name not in project.errors:
+            result.feeds[name] = feed_health(inbox, project, feed, look=look)
+    return result
+
+
+def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = False) -> FeedHealth:
+    ledger, now = inbox.ledger, inbox.clock.now()
+    days, scan = ledger.days(feed.name), ledger.last_scan(feed.name)
+    sightings, fault = ledger.waiting(feed.name), scan and scan.error
+    if look and feed.source.type == "folder":
+        try:
+            with Connection(inbox, feed) as connection:
+                sightings, fault = peek(inbox, connection, project.neighbours[feed.name]), None
+        except InboxError as error:
+            fault = str(error)
+    problems = [
+        *deliveries.held_back(inbox, feed),
+        *deliveries.unfinished(inbox, feed, now),
+        *lateness.late(inbox, feed, days, now),
+        *deliveries.waiting(feed, sightings, now, project.settings.alert_waiting_after),
+        *deliveries.strays(inbox, feed),
+        *deliveries.warnings(inbox, feed, now),
+        *_of_days(inbox, feed, days),
+    ]
+    if fault:
+        advice, place = "To test it: inbox-assets doctor", checks_page(feed.name, "gelen")
+        alerts = not scan or not scan.error or scan.alarming(now)
+        problems.insert(
+            0, Problem("source", feed.name, "", fault, advice, alerts=alerts, place=place)
+        )
+    return FeedHealth(feed, days, problems)
+
+
+def safe_name(name: str) -> str:
+    """A broken feed file's name, as Dagster can show it."""
+    return re.sub(r"[^A-Za-z0-9_]", "_", name)
+
+
+def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Problem]:
+    recent = feed.day_of(inbox.clock.now()) - _RECENT
+    for day, known in days.items():
+        for warning in known.warnings if day >= min(recent, max(days) - _RECENT) else ():
+            place = checks_page(feed.name, layer_name(warning.column or "", "ham"))
+            subject = f"{warning.code}/{day}/{warning.column}"
+            yield Problem(
+                "check",
+                feed.name,
+                subject,
+                warning.message,
+                "",
+                "warn",
+                day,
+                alerts=day >= recent,
+                place=place,
+            )
+    if stale := inbox.ledger.stale_days(feed.name, feed.rules):
+        span = f"{stale[0]} to {stale[-1]}" if len(stale) > 1 else str(stale[0])
+        yield Problem(
+            "stale",
+            feed.name,
+            "",
+            f"Built under an older feed file: {counted(len(stale), 'day')}, {span}.",
+            f"To rebuild: inbox-assets backfill {feed.name} --from {stale[0]} --to {stale[-1]}",
+            "warn",
+            alerts=False,
+        )
+
+
+def _models(inbox: Inbox, project: Project) -> Iterator[Problem]:
+    for model in project.models.values():
+        from inbox_assets.modelling.plan import plan
+
+        if model.key in project.errors:
+            continue
+        place = checks_page("models", model.name)
+        recent = inbox.clock.now().date() - _RECENT
+        for day, built in inbox.ledger.model_days(model.key).items():
+            for verdict in built.verdicts:
+                if verdict.blocks or day >= recent:
+                    advice = f"It is built again when {model.label} or an input changes."
+                    subject = f"{verdict.gate}/{day}"
+                    yield Problem(
+                        "check",
+                        model.key,
+                        subject,
+                        verdict.message,
+                        advice,
+                        verdict.severity,
+                        day,
+                        place=place,
+                    )
+        if model.reads_itself and (waits := plan(inbox, model, project.feeds).waits):
+            day, name = waits
+            message = f"It and all later days wait for {name}."
+            advice = (
+                ""
+                if "." in name
+                else f"If that will never come: inbox-assets dismiss {name} --day {day}"
+            )
+            yield Problem("incomplete", model.key, str(day), message, advice, day=day, place=place)

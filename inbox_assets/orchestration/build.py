@@ -1,0 +1,105 @@
+"""A home as Dagster definitions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+
+from inbox_assets.health.survey import safe_name, survey
+from inbox_assets.orchestration import sensors, specs
+from inbox_assets.orchestration.assets import feed_assets
+from inbox_assets.orchestration.events import as_text
+from inbox_assets.orchestration.housekeeping import prune_schedule
+from inbox_assets.orchestration.models import calendar_of, model_asset
+from inbox_assets.orchestration.names import ENGINE, ON_TIME, inbox_key, prefixed
+from inbox_assets.orchestration.watch import arrival_verdict
+from inbox_assets.project import Project
+from inbox_assets.warehouse import sql
+
+_TICKS_A_SECOND = 1.5
+"""Over all feeds. An idle tick costs Dagster's daemon about 50 ms."""
+
+
+def resources() -> dict[str, Any]:
+    return {ENGINE: DuckDBResource(database=":memory:", connection_config=dict(sql.SETTINGS))}
+
+
+def executor(project: Project) -> dg.ExecutorDefinition:
+    if not project.settings.broker:
+        return dg.in_process_executor
+    from inbox_assets.orchestration.cluster import worker_executor
+
+    return worker_executor(project.settings)
+
+
+def job_of(name: str, assets: dg.AssetsDefinition, how: dg.ExecutorDefinition) -> Any:
+    selection = dg.AssetSelection.assets(*assets.keys)
+    return dg.define_asset_job(prefixed("load", name), selection, executor_def=how)
+
+
+def definitions(project: Project) -> dg.Definitions:
+    live, how, models = sensors.Live(project), executor(project), project.models
+    interval = max(5, round(len(project.feeds) / _TICKS_A_SECOND))
+    assets: list[Any] = []
+    jobs, watchers, checks = [], [sensors.health_sensor(live, max(10, interval))], []
+    for name, feed in project.feeds.items():
+        layers = feed_assets(project.home, feed)
+        assets += [specs.inbox_spec(feed), layers]
+        checks.append(_on_time(live, name))
+        jobs.append(job_of(name, layers, how))
+        # A feed that says how often it is scanned is not slowed by the number of others.
+        pace = (
+            5
+            if feed.files.poll
+            else interval
+            if feed.source.type == "folder"
+            else max(30, interval)
+        )
+        watchers.append(sensors.feed_sensor(live, feed, jobs[-1], pace))
+    for name, model in models.items():
+        assets.append(model_asset(project, model))
+        jobs.append(job_of(model.key, assets[-1], how))
+        watchers.append(sensors.model_sensor(live, name, calendar_of(project, model), jobs[-1]))
+    for name, key in _broken(project):
+        description = f"**This file cannot be used.**\n\n{as_text(project.errors[name])}"
+        assets.append(dg.AssetSpec(key, group_name=key.path[0], description=description))
+        watchers.append(
+            sensors.broken_sensor(live, name, "_".join(key.path).removesuffix("_gelen"))
+        )
+        checks += [] if key.path[0] == "models" else [_on_time(live, name)]
+    if not assets:
+        assets.append(dg.AssetSpec("no_feeds_yet", description=project.home.how_to_start()))
+        return dg.Definitions(assets=assets)
+    return dg.Definitions(
+        assets=assets,
+        asset_checks=checks,
+        jobs=jobs,
+        sensors=watchers,
+        schedules=[prune_schedule(project)],
+        resources=resources(),
+    )
+
+
+def _broken(project: Project) -> Iterator[tuple[str, dg.AssetKey]]:
+    taken = {inbox_key(name) for name in project.feeds}
+    taken |= {dg.AssetKey(["models", name]) for name in project.models}
+    for name in project.errors:
+        model = name.startswith("models.") and dg.AssetKey(["models", safe_name(name[7:])])
+        if (key := model or inbox_key(safe_name(name))) not in taken:
+            taken.add(key)
+            yield name, key
+
+
+def _on_time(live: sensors.Live, name: str) -> dg.AssetChecksDefinition:
+    @dg.asset_check(
+        asset=inbox_key(safe_name(name)),
+        name=ON_TIME,
+        description="No file is late or left waiting, and the feed file and the source work.",
+    )
+    def check() -> dg.AssetCheckResult:
+        project, inbox = live.now()
+        verdict = arrival_verdict(name, survey(inbox, project).problems)
+        return dg.AssetCheckResult(passed=verdict.passed, description=as_text(verdict.message))
+
+    return check

@@ -1,0 +1,116 @@
+"""The ledger's news as Dagster's events: for each day its materializations, then its checks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.health.day_report import DayReport, day_report
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.records import Day
+from inbox_assets.model import Verdict
+from inbox_assets.orchestration import private
+from inbox_assets.orchestration.names import LAYERS, asset_key
+
+Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+
+
+def news(
+    inbox: Inbox, name: str, also: Iterable[tuple[date, str]] = ()
+) -> Iterator[tuple[date, set[str]]]:
+    """By day. News is struck off once the caller has told it, and asks for more."""
+    layers: dict[date, set[str]] = defaultdict(set)
+    told = inbox.ledger.news(name)
+    for day, layer in (*also, *((day, layer) for _, day, layer in told)):
+        layers[day].add(layer)
+    for done, day in enumerate(sorted(layers), 1):
+        yield day, layers[day]
+        inbox.progress.update("Recording in Dagster", done, len(layers))
+    with inbox.ledger.change(inbox.clock.now()) as changes:
+        changes.delete(schema.news, [id for id, _, _ in told])
+
+
+def standing_layers(
+    inbox: Inbox, name: str, day: date, *, held: bool = True
+) -> list[tuple[date, str]]:
+    """All that there is to tell of a day, as news. `held` says that a delivery of it is held back."""
+    known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
+    layers = known.layers or (
+        ["ham", "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
+    )
+    return [(day, layer) for layer in layers]
+
+
+def feed_events(
+    inbox: Inbox, feed: Feed, instance: dg.DagsterInstance, also: Iterable[tuple[date, str]] = ()
+) -> Iterator[Event]:
+    held = inbox.ledger.needing_attention(feed.name)
+    for day, layers in news(inbox, feed.name, also):
+        report = day_report(inbox, feed, day, held)
+        for table in feed.tables:
+            for layer in LAYERS:
+                if layer in layers:
+                    metadata = _metadata(report, table, layer)
+                    key = asset_key(feed, table, layer)
+                    yield dg.AssetMaterialization(key, partition=str(day), metadata=metadata)
+            if layers & {"ham", "temiz", "checks"}:
+                verdicts = [verdict for verdict in report.checks if verdict.table == table]
+                yield from check_events(instance, asset_key(feed, table, "ham"), day, verdicts)
+
+
+def check_events(
+    instance: dg.DagsterInstance, key: dg.AssetKey, day: date, verdicts: Iterable[Verdict]
+) -> Iterator[dg.AssetCheckEvaluation]:
+    own_day = dg.AssetRecordsFilter(key, asset_partitions=[str(day)])
+    latest = next(iter(instance.fetch_materializations(own_day, limit=1).records), None)
+    for verdict in verdicts:
+        yield evaluation(
+            key, verdict, partition=str(day), target_materialization_data=private.target(latest)
+        )
+
+
+def evaluation(key: dg.AssetKey, verdict: Verdict, **more: Any) -> dg.AssetCheckEvaluation:
+    """It does not block: a failed gate has already kept its rows back, and the other days go on."""
+    severity = (
+        dg.AssetCheckSeverity.ERROR if verdict.severity == "error" else dg.AssetCheckSeverity.WARN
+    )
+    return dg.AssetCheckEvaluation(
+        key,
+        verdict.gate,
+        verdict.passed,
+        severity=severity,
+        description=as_text(verdict.message),
+        **more,
+    )
+
+
+def as_text(message: str) -> str | None:
+    """The UI draws a description as Markdown, and a partner's file name must stay text."""
+    if not message:
+        return None
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", message))])
+    return f"{fence}text\n{message}\n{fence}"
+
+
+def _metadata(report: DayReport, table: str, layer: str) -> Mapping[str, Any]:
+    slots, day = report.slots, report.day
+    if layer == "ozet":
+        return {**day.measures.get(table, {}), "complete": day.complete and not day.missing}
+    ids = [slot.ham if layer == "ham" else slot.current for slot in slots]
+    names = ", ".join(report.files[id] for id in ids if id in report.files)
+    shared = {"parts": sum(id is not None for id in ids), "files": dg.MetadataValue.text(names)}
+    if layer == "ham":
+        rejected = sum(slot.rejected_rows.get(table, 0) for slot in slots)
+        return {
+            "rows": sum(s.ham_rows.get(table, 0) for s in slots),
+            "rejected": rejected,
+            **shared,
+        }
+    changes = {f"rows_{kind}": count for kind, count in day.changes.get(table, {}).items()}
+    waits = {"waits_for": ", ".join(day.missing[:20])} if day.missing else {}
+    return {"rows": sum(slot.rows.get(table, 0) for slot in slots), **changes, **waits, **shared}

@@ -1,0 +1,28 @@
+"""Our names in Dagster. They carry a prefix, since the project may be the user's own."""
+
+import dagster as dg
+
+from inbox_assets.config.feed import Feed, layer_name
+
+ENGINE = "inbox_assets_duckdb"
+FEED_TAG = "inbox-assets/feed"
+"""The feed, or `models.<name>`. We touch no run without it."""
+TASK_TAG = "inbox-assets/task"
+LAYERS = ("ham", "temiz", "ozet")
+ON_TIME = "on_time"
+
+
+def prefixed(what: str, name: str = "") -> str:
+    return "_".join(filter(None, ["inbox_assets", what, name.replace(".", "_")]))
+
+
+def asset_key(feed: Feed, table: str, layer: str) -> dg.AssetKey:
+    return dg.AssetKey([feed.name, layer_name(table, layer)])
+
+
+def inbox_key(feed: str) -> dg.AssetKey:
+    return dg.AssetKey([feed, "gelen"])
+
+
+def daily(start: object, timezone: str) -> dg.DailyPartitionsDefinition:
+    return dg.DailyPartitionsDefinition(start_date=str(start), timezone=timezone, end_offset=1)

@@ -1,0 +1,34 @@
+"""The only place that reaches into Dagster's private modules."""
+
+import dagster as dg
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData,
+)
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+
+RANGE_START = "dagster/asset_partition_range_start"
+RANGE_END = "dagster/asset_partition_range_end"
+
+
+def target(
+    record: dg.EventLogRecord | None,
+) -> AssetCheckEvaluationTargetMaterializationData | None:
+    """Ties a check's result to a materialization; without it, the result counts as outdated."""
+    if record is None:
+        return None
+    return AssetCheckEvaluationTargetMaterializationData(
+        storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+    )
+
+
+def unplan_checks(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Forget the checks that a run planned and did not evaluate.
+
+    Dagster plans each check for every day of a range. On a day with no file it would then count
+    as skipped, over the day's earlier result, and spoil the headline of the whole check.
+    """
+    table = AssetCheckExecutionsTable
+    if connect := getattr(instance.event_log_storage, "index_connection", None):
+        with connect() as connection:
+            planned = table.c.execution_status == "PLANNED"
+            connection.execute(table.delete().where(table.c.run_id == run_id, planned))

@@ -1,0 +1,111 @@
+"""Our runs: which are under way, which have failed, and which have lost their process."""
+
+import logging
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock, Timeout
+
+from inbox_assets.config.home import Home
+from inbox_assets.orchestration import private
+from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG
+
+_S = dg.DagsterRunStatus
+LAUNCHED = [_S.STARTING, _S.STARTED, _S.CANCELING]
+UNDER_WAY = [_S.NOT_STARTED, _S.QUEUED, *LAUNCHED]
+
+
+def load_tags(name: str, days: Collection[date], start: date, today: date) -> dict[str, str]:
+    """Ask for the last unbroken stretch. The run takes the earlier days too, and reports each.
+
+    A day inside a run's range that has no file would take the run's outcome as its own.
+    """
+    inside = {min(max(day, start), today) for day in days}
+    first = last = max(inside)
+    while first - timedelta(days=1) in inside:
+        first -= timedelta(days=1)
+    return {FEED_TAG: name, TASK_TAG: "load", **range_tags(first, last)}
+
+
+def range_tags(first: date, last: date) -> dict[str, str]:
+    return {private.RANGE_START: str(first), private.RANGE_END: str(last)}
+
+
+def recent(instance: dg.DagsterInstance, name: str, limit: int) -> list[dg.RunRecord]:
+    return list(instance.get_run_records(dg.RunsFilter(tags={FEED_TAG: name}), limit=limit))
+
+
+def is_under_way(instance: dg.DagsterInstance, name: str) -> bool:
+    return bool(
+        instance.get_run_ids(dg.RunsFilter(tags={FEED_TAG: name}, statuses=UNDER_WAY), limit=1)
+    )
+
+
+def failure_of(instance: dg.DagsterInstance, run_id: str) -> str:
+    """Our own words where we have some. Any other error's text is left to the UI."""
+    for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
+        data = entry.dagster_event and entry.dagster_event.step_failure_data
+        if data and data.user_failure_data and data.user_failure_data.description:
+            return data.user_failure_data.description
+    return (
+        f"Run {run_id[:8]} failed or was interrupted. Its files stay claimed, and are tried again."
+    )
+
+
+def _sign_of_life(home: Home, run_id: str) -> Path:
+    return home.private / "locks" / "runs" / run_id
+
+
+@contextmanager
+def alive(home: Home, run_id: str) -> Iterator[None]:
+    """A file that is locked while a process works on the run. Unlocked, it says that one died."""
+    path = _sign_of_life(home, run_id)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_suffix(".lock"), is_singleton=True, thread_local=False)
+    with lock:
+        path.touch()
+        try:
+            yield
+        finally:
+            if lock.lock_counter == 1:
+                path.unlink(missing_ok=True)
+    if not lock.is_locked:
+        with suppress(OSError):
+            path.with_suffix(".lock").unlink()
+
+
+def end_orphans(instance: dg.DagsterInstance, home: Home, now: float, patience: float) -> None:
+    """Fail our runs whose process has died, so that they block nothing.
+
+    One that never reached its step leaves no sign, and is given `patience` seconds to get there.
+    """
+    for record in instance.get_run_records(dg.RunsFilter(statuses=[_S.NOT_STARTED, *LAUNCHED])):
+        run = record.dagster_run
+        path = _sign_of_life(home, run.run_id)
+        if FEED_TAG not in run.tags:
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
+            last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+            quiet = now - (last[0].timestamp if last else record.create_timestamp.timestamp())
+            fresh = instance.get_run_by_id(run.run_id)
+            if fresh and not fresh.is_finished and (path.exists() or quiet >= patience):
+                private.unplan_checks(instance, run.run_id)
+                instance.report_run_failed(
+                    fresh, "Its process is gone. Its work will be tried again."
+                )
+                path.unlink(missing_ok=True)
+                path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def show_task_log() -> None:
+    """The JSON lines go to standard error, unless the user's own logging has taken them."""
+    log = logging.getLogger("inbox_assets.tasks")
+    if not log.handlers:
+        log.addHandler(logging.StreamHandler(sys.stderr))
+        log.setLevel(logging.INFO)
+        log.propagate = False

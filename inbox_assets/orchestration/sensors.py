@@ -1,0 +1,148 @@
+"""Sensors claim files and ask for runs. They keep nothing: the ledger says what is to be done."""
+
+import threading
+import time
+from collections.abc import Collection
+from datetime import date, timedelta
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+import dagster as dg
+
+from inbox_assets import tasks
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import Busy, InboxError
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.collect import collect, is_time_to_scan
+from inbox_assets.orchestration import runs, watch
+from inbox_assets.orchestration.names import prefixed
+from inbox_assets.project import Project
+
+_RUNNING = dg.DefaultSensorStatus.RUNNING
+_PATIENCE = timedelta(seconds=7)
+"""How long a tick waits for a file to hold still, rather than leave it to the next."""
+
+
+class Live:
+    """The home as it is now, shared by the sensors of one process."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._inbox: Inbox | None = None
+        self._lock, self._looked = threading.Lock(), -1e9
+
+    def now(self) -> tuple[Project, Inbox]:
+        with self._lock:
+            home = self._project.home
+            if self._inbox is None or time.monotonic() - self._looked > 2:
+                if home.stamp() != self._project.stamp:
+                    self._project, self._inbox = Project.read(home), None
+                self._inbox = self._inbox or Inbox(home)
+                self._project.prepare(self._inbox)
+                self._looked = time.monotonic()
+            return self._project, self._inbox
+
+
+def feed_sensor(
+    live: Live, feed: Feed, job: dg.JobDefinition, interval: int
+) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=prefixed("sensor", feed.name),
+        description=f"Claims each new file of {feed.name}, and asks for a run.",
+        job=job,
+        minimum_interval_seconds=interval,
+        default_status=_RUNNING,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        project, inbox = live.now()
+        today, fault = project.feed(feed.name), None
+        try:
+            if is_time_to_scan(inbox, today):
+                collect(inbox, today, project.neighbours[feed.name], patience=_PATIENCE)
+        except Busy:
+            pass
+        except InboxError as error:
+            fault = error
+        days = tasks.days_with_work(inbox, feed.name)
+        request = _request(context, inbox, feed.name, days, feed.start, feed.timezone)
+        if fault and isinstance(request, dg.SkipReason):
+            raise dg.Failure(str(fault))
+        return request
+
+    return sensor
+
+
+def model_sensor(
+    live: Live, name: str, calendar: tuple[date, str], job: dg.JobDefinition
+) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=prefixed("sensor", f"models.{name}"),
+        description=f"Builds each day of {name} once its inputs are complete, or have changed.",
+        job=job,
+        minimum_interval_seconds=5,
+        default_status=_RUNNING,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        project, inbox = live.now()
+        key = f"models.{name}"
+        if name not in project.models or key in project.errors:
+            raise dg.Failure(project.errors.get(key, f"models/{name}.sql is gone."))
+        days = tasks.days_to_build(inbox, project.models[name], project.feeds)
+        return _request(context, inbox, key, days, *calendar)
+
+    return sensor
+
+
+def broken_sensor(live: Live, name: str, shown_as: str) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=prefixed("sensor", shown_as), minimum_interval_seconds=30, default_status=_RUNNING
+    )
+    def sensor() -> dg.SkipReason:
+        if error := live.now()[0].errors.get(name):
+            raise dg.Failure(error)
+        return dg.SkipReason("The file is mended. Reload the definitions.")
+
+    return sensor
+
+
+def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=prefixed("health"),
+        description="Looks for late files and dead runs; sends alerts, metrics and the heartbeat.",
+        minimum_interval_seconds=interval,
+        default_status=_RUNNING,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        project, inbox = live.now()
+        survey, errors = watch.look_over(inbox, project, context.instance, at_once=False)
+        if errors:
+            raise dg.Failure("\n".join(map(str, errors)))
+        grave = sum(problem.severity == "error" for problem in survey.problems)
+        return dg.SkipReason(f"Problems that need a person: {grave}.")
+
+    return sensor
+
+
+def _request(
+    context: dg.SensorEvaluationContext,
+    inbox: Inbox,
+    name: str,
+    days: Collection[date],
+    start: date,
+    timezone: str,
+) -> dg.RunRequest | dg.SkipReason:
+    """With no run key, so that a failed run never blocks the next."""
+    now = inbox.clock.now()
+    today = now.astimezone(ZoneInfo(timezone)).date()
+    if not days or today < start:
+        return dg.SkipReason("Nothing new.")
+    if runs.is_under_way(context.instance, name):
+        return dg.SkipReason("A run is under way.")
+    # A delivery backs off by itself. This is for a run that fails before it reaches any.
+    failed = list(
+        takewhile(lambda r: r.dagster_run.is_failure, runs.recent(context.instance, name, 6))
+    )
+    pause = min(10 * 2 ** len(failed), 600) if len(failed) > 1 else 0
+    if failed and now.timestamp() - failed[0].update_timestamp.timestamp() < pause:
+        return dg.SkipReason("The last runs failed, so the next one waits.")
+    return dg.RunRequest(tags=runs.load_tags(name, days, start, today))

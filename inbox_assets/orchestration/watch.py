@@ -1,0 +1,73 @@
+"""The look over the whole home that ends each pass, with what only Dagster knows added."""
+
+from collections.abc import Iterator, Sequence
+
+import dagster as dg
+
+from inbox_assets.errors import InboxError
+from inbox_assets.health.problem import Problem
+from inbox_assets.health.survey import Survey, safe_name, survey
+from inbox_assets.health.watch import publish_health
+from inbox_assets.inbox import Inbox
+from inbox_assets.model import Verdict
+from inbox_assets.orchestration import runs
+from inbox_assets.orchestration.events import evaluation
+from inbox_assets.orchestration.names import FEED_TAG, ON_TIME, inbox_key
+from inbox_assets.project import Project
+
+_OF_THE_INBOX = ("broken", "source", "late", "not_ready", "waiting", "stray", "stuck", "exhausted")
+
+
+def look_over(
+    inbox: Inbox,
+    project: Project,
+    instance: dg.DagsterInstance,
+    *,
+    at_once: bool,
+    well: bool = True,
+) -> tuple[Survey, list[InboxError]]:
+    # A step may wait long in the queue of a cluster's workers.
+    patience = 3600 if project.settings.broker else 180
+    runs.end_orphans(instance, project.home, inbox.clock.now().timestamp(), patience)
+    found = survey(inbox, project)
+    found.others += _failed_runs(instance, project)
+    _show_arrivals(instance, project, found.problems)
+    return found, publish_health(inbox, found, at_once=at_once, well=well)
+
+
+def arrival_verdict(name: str, problems: Sequence[Problem]) -> Verdict:
+    own = [p for p in problems if p.feed == name and p.kind in _OF_THE_INBOX]
+    lines = ["\n".join(filter(None, [str(problem), problem.advice])) for problem in own[:20]]
+    more = [f"And {len(own) - 20} more: see `inbox-assets status`."] if len(own) > 20 else []
+    return Verdict(ON_TIME, not own, "\n\n".join([*lines, *more]))
+
+
+def _show_arrivals(
+    instance: dg.DagsterInstance, project: Project, problems: Sequence[Problem]
+) -> None:
+    names = [name for name in (*project.feeds, *project.errors) if not name.startswith("models.")]
+    now = [
+        evaluation(inbox_key(safe_name(n)), arrival_verdict(n, problems))
+        for n in dict.fromkeys(names)
+    ]
+    keys = [each.asset_check_key for each in now]
+    shown = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    for each in now:
+        record = shown.get(each.asset_check_key)
+        last = record and record.status.value != "PLANNED" and record.evaluation
+        if not last or last.description != each.description:
+            instance.report_runless_asset_event(each)
+
+
+def _failed_runs(instance: dg.DagsterInstance, project: Project) -> Iterator[Problem]:
+    """A failure stands until the next run of its feed or model succeeds."""
+    ended = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.SUCCESS]
+    names = [*project.feeds, *(model.key for model in project.models.values()), "inbox"]
+    failures = instance.get_runs(
+        dg.RunsFilter(tags={FEED_TAG: names}, statuses=ended[:1]), limit=200
+    )
+    for name in {run.tags[FEED_TAG] for run in failures}:
+        (last,) = instance.get_runs(dg.RunsFilter(tags={FEED_TAG: name}, statuses=ended), limit=1)
+        if last.is_failure:
+            message = runs.failure_of(instance, last.run_id)
+            yield Problem("run", name, "", message, place=f"/runs/{last.run_id}")

@@ -1,0 +1,223 @@
+"""`erase`: find where a person is, record the erasure, then carry it out."""
+
+import os
+import re
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+import pyarrow as pa
+
+from inbox_assets import disk
+from inbox_assets.config.columns import Column
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import ConfigError
+from inbox_assets.formats.contract import Batch
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.records import OPEN, Delivery, Erasure
+from inbox_assets.loading.erased import (
+    Erased,
+    canonical,
+    key_check,
+    key_path,
+    keyed_hash,
+    names_column,
+)
+from inbox_assets.loading.fields import typer_for
+from inbox_assets.loading.publish import Publication
+from inbox_assets.loading.reading import Reader
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.model import State
+from inbox_assets.privacy.holders import holds
+from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
+from inbox_assets.sources.connect import describe
+
+
+@dataclass
+class Reach:
+    """Where a person is."""
+
+    rows: Counter[str] = field(default_factory=Counter)
+    """By table."""
+    files: list[Delivery] = field(default_factory=list)
+    unloaded: list[Delivery] = field(default_factory=list)
+    """Files that never loaded: the only copy of other people's rows."""
+    beyond: list[str] = field(default_factory=list)
+    """What we cannot reach, in words."""
+
+
+def find(workspace: Workspace, column: str, value: str, models: Sequence[str]) -> Reach:
+    inbox, feed = workspace.inbox, workspace.feed
+    key = secrets.token_bytes(32)
+    erased = Erased(key, [_erasure(workspace, key, column, value)])
+    reach, days = (
+        Reach(),
+        sorted({s.day for s in inbox.ledger.slots(feed.name, date.min, date.max)}),
+    )
+    for done, day in enumerate(days, 1):
+        for table, counts in DayScrub(workspace, erased, day).counts.items():
+            reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
+        inbox.progress.update("Searching tables", done, len(days))
+    reach.rows.update({f"models.{name}": model_rows(inbox, erased, name) for name in models})
+    reach.rows = +reach.rows
+    reader = Reader(
+        feed, workspace.staging, feed.day_of(inbox.clock.now()), workspace.engine, erased
+    )
+    deliveries = inbox.ledger.of_feed(feed.name)
+    for done, delivery in enumerate(deliveries, 1):
+        paths = [p for f in delivery.files if f.kept and (p := inbox.path(f.kept)).is_file()]
+        found = holds(reader, delivery, paths, value, workspace.draft()) if paths else False
+        named = f'"{delivery.name}" (delivery {delivery.id})'
+        if found is None:
+            reach.beyond.append(f"{named} cannot be searched. Look into it, or prune it.")
+        elif found and delivery.state in OPEN:
+            reach.beyond.append(
+                f"{named} is not loaded yet. Its load drops the rows, and the file."
+            )
+        elif found:
+            (reach.unloaded if delivery.result == State.QUARANTINED else reach.files).append(
+                delivery
+            )
+        if re.search(
+            rf"(?<![^\W_]){re.escape(canonical(value))}(?![^\W_])", canonical(delivery.name)
+        ):
+            reach.beyond.append(
+                f"The name of delivery {delivery.id} holds the value, and stays in the ledger."
+            )
+        inbox.progress.update("Searching files", done, len(deliveries))
+    source = describe(feed.source, feed.root, feed.name)
+    if feed.source.type != "folder" or not feed.source.moves or feed.source.archive_path:
+        reach.beyond.append(f"The originals at {source}, where nothing is ever deleted.")
+    elif inbox.ledger.waiting(feed.name):
+        reach.beyond.append(f"Files that wait in {source}.")
+    if any(delivery.claim == "import" for delivery in deliveries):
+        reach.beyond.append("The originals of imported files.")
+    reach.beyond.append(
+        "Backups of this home, the partner's own copies, and what analysts have exported."
+    )
+    return reach
+
+
+def record(
+    workspace: Workspace,
+    column: str,
+    value: str,
+    reach: Reach,
+    models: Sequence[str],
+    *,
+    unloaded: bool,
+    actor: str,
+) -> None:
+    """From this moment no load brings the person back, and any load finishes the erasure."""
+    inbox, others = workspace.inbox, [delivery.id for delivery in reach.unloaded]
+    erasure = replace(
+        _erasure(workspace, _key(inbox), column, value),
+        actor=actor,
+        files=[delivery.id for delivery in reach.files] + (others if unloaded else []),
+        pages=[] if unloaded else others,
+        models=list(models),
+    )
+    with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
+        row = {key: value for key, value in vars(erasure).items() if key != "id"}
+        changes.connection.execute(schema.erasures.insert().values(row))
+
+
+def finish_erasures(workspace: Workspace) -> None:
+    """Each step finds nothing left to do where it is repeated."""
+    inbox, ledger, feed = workspace.inbox, workspace.ledger, workspace.feed
+    if not (pending := [erasure for erasure in ledger.erasures(feed.name) if not erasure.done]):
+        return
+    erased = Erased.of(inbox, feed)
+    days = sorted({slot.day for slot in ledger.slots(feed.name, date.min, date.max)})
+    for done, day in enumerate(days, 1):
+        DayScrub(workspace, erased, day).publish()
+        inbox.progress.update("Erasing", done, len(days))
+    for name in {name for erasure in pending for name in erasure.models}:
+        scrub_model(inbox, erased, name)
+    publication = Publication(workspace)
+    whole = {id: erasure for erasure in pending for id in erasure.files}
+    for delivery in ledger.by_id([*whole, *(id for e in pending for id in e.pages)]).values():
+        if delivery.id in whole:
+            erasure = whole[delivery.id]
+            drop_files(
+                publication, delivery, f"file deleted by erasure {erasure.id} of {erasure.actor}"
+            )
+            if delivery.attention and delivery.state != State.FINISHED:
+                publication.update(delivery, attention=False, dismissed=True)
+                publication.board.news.update((day, "checks") for day in delivery.days)
+        else:
+            stay = tuple(path for path in delivery.outcome.reports if path.endswith(".json"))
+            for path in set(delivery.outcome.reports) - set(stay):
+                publication.move(None, inbox.path(path))
+            publication.update(delivery, outcome=replace(delivery.outcome, reports=stay))
+    finished = [vars(replace(erasure, done=True)) for erasure in pending]
+    publication.commit(lambda changes: changes.put(schema.erasures, finished))
+
+
+def drop_files(publication: Publication, delivery: Delivery, note: str) -> None:
+    """Delete our copies and reports. The ledger's row stays, so its content is still known."""
+    inbox = publication.workspace.inbox
+    for path in (*(file.kept for file in delivery.files), *delivery.outcome.reports):
+        if path:
+            publication.move(None, inbox.path(path))
+    publication.update(
+        delivery,
+        note,
+        files=tuple(replace(file, kept=None) for file in delivery.files),
+        outcome=replace(delivery.outcome, reports=()),
+    )
+
+
+def _column(feed: Feed, name: str) -> Column:
+    columns = [column for table in feed.tables.values() for column in table.columns]
+    for column in sorted(columns, key=lambda column: column.name != name):
+        if names_column(column, name):
+            return column
+    names = ", ".join(dict.fromkeys(column.name for column in columns))
+    raise ConfigError(f'{feed.name} has no column "{name}". Its columns are {names}.')
+
+
+def _erasure(workspace: Workspace, key: bytes, name: str, value: str) -> Erasure:
+    feed, column = workspace.feed, _column(workspace.feed, name)
+    if not canonical(value):
+        raise ConfigError("The value is empty, and would match every row that has none.")
+    cell = Batch(pa.array([1]), {column.name: pa.array([value], pa.string())})
+    plain = Column(
+        name=column.name,
+        type=column.type,
+        **({"scale": column.scale} if column.type == "decimal" else {}),
+    )
+    typed = [typer_for(feed, [c], {}, {}).type(cell).columns[c.name] for c in (column, plain)]
+    spellings = {value, *(array.cast(pa.string())[0].as_py() or value for array in typed)}
+    hashes = sorted({keyed_hash(key, text) for text in spellings})
+    return Erasure(
+        0,
+        feed.name,
+        column.name,
+        hashes,
+        key_check(key),
+        workspace.inbox.clock.now(),
+        "",
+        [],
+        [],
+        [],
+    )
+
+
+def _key(inbox: Inbox) -> bytes:
+    """One for the home. A new one is made only while no erasure rests on an old one."""
+    path = key_path(inbox)
+    with inbox.lock("inbox", "write"):
+        if not path.exists():
+            if inbox.ledger.records(Erasure, schema.erasures):
+                raise ConfigError(f"{inbox.relative(path)} is lost. Restore it from a backup.")
+            draft = path.with_suffix(".new")
+            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(secrets.token_bytes(32))
+            disk.sync(draft)
+            os.replace(draft, path)
+            disk.sync(path.parent)
+    return path.read_bytes()

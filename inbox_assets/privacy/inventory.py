@@ -1,0 +1,80 @@
+"""`inventory`: what is processed, where it lies and for how long, for the processing record."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.inbox import Inbox
+from inbox_assets.model import counted
+from inbox_assets.project import Project
+from inbox_assets.sources.connect import describe
+
+
+def inventory(inbox: Inbox, project: Project) -> list[dict[str, Any]]:
+    return [
+        {
+            "feed": feed.name,
+            "description": feed.description,
+            "source": describe(feed.source, feed.root, feed.name),
+            "personal_columns": list(_personal(feed)),
+            "storage": list(_storage(inbox, project, feed)),
+            "erasures": [
+                {
+                    "at": erasure.at.isoformat(timespec="seconds"),
+                    "by": erasure.actor,
+                    "column": erasure.column,
+                }
+                for erasure in inbox.ledger.erasures(feed.name)
+            ],
+        }
+        for feed in project.feeds.values()
+    ]
+
+
+def _personal(feed: Feed) -> Iterator[str]:
+    for name, table in feed.tables.items():
+        yield from (".".join(filter(None, [name, c.name])) for c in table.columns if c.personal)
+    yield from (f"fields.{column.name}" for column in feed.field_columns if column.personal)
+
+
+def _storage(inbox: Inbox, project: Project, feed: Feed) -> Iterator[dict[str, str]]:
+    def place(where: str, holds: str, kept: str) -> dict[str, str]:
+        return {"place": where, "holds": holds, "retention": kept}
+
+    name, keep = feed.name, feed.keep
+    if feed.source.type != "folder" or not feed.source.moves:
+        yield place(describe(feed.source, feed.root, name), "The originals", "Not ours to delete")
+    yield place(f"data/{name}/isleniyor", "Files being loaded", "Until they are decided")
+    yield place(f"data/{name}/tamam", "Loaded and duplicate files", _period(keep.tamam))
+    unresolved = "" if keep.hatali is None else ", and never while unresolved"
+    yield place(
+        f"data/{name}/hatali",
+        "Quarantined files and their reports",
+        _period(keep.hatali) + unresolved,
+    )
+    layers = [
+        layer_name(t, layer) for t in feed.tables for layer in ("ham", "temiz", "rejects", "ozet")
+    ]
+    tables = inbox.relative(inbox.store.root)
+    yield place(
+        f"{tables}/{name}", f"The tables {', '.join(layers)} and fields", _period(keep.tables)
+    )
+    for model in project.models_over(name):
+        yield place(
+            f"{tables}/models/{model.name}",
+            f"The table {model.key}",
+            _period(model.keys.keep.tables),
+        )
+    yield place("The ledger", "File names, hashes and counts; no cell values", "Without limit")
+    yield place(
+        "Dagster's runs and logs",
+        "File names, counts and sums; no cell values",
+        _period(project.settings.keep.runs),
+    )
+
+
+def _period(keep: timedelta | None) -> str:
+    if keep is None:
+        return "Without limit"
+    return counted(keep.days, "day") if keep == timedelta(days=keep.days) else str(keep)

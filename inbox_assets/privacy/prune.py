@@ -1,0 +1,107 @@
+"""`prune`: delete what is older than `keep` says. Ledger rows stay, so duplicates stay known."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.fetch import has_changed, is_here
+from inbox_assets.ledger import schema
+from inbox_assets.ledger.changes import Changes
+from inbox_assets.ledger.records import OPEN, Day, Delivery
+from inbox_assets.loading.publish import Publication
+from inbox_assets.loading.workspace import Workspace, recover
+from inbox_assets.model import State, printable
+from inbox_assets.modelling.graph import Model
+from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.privacy.erase import drop_files
+
+
+@dataclass(frozen=True)
+class Pruned:
+    feed: str
+    kind: str
+    """`tamam`, `hatali`, `tables` or `runs`."""
+    what: str
+
+
+def prune_feed(workspace: Workspace, *, dry_run: bool) -> list[Pruned]:
+    inbox, ledger, feed = workspace.inbox, workspace.ledger, workspace.feed
+    publication, pruned = Publication(workspace), []
+    folders = set()
+    for delivery, folder in _expired(workspace):
+        kept = [file.kept for file in delivery.files if file.kept]
+        pruned += [Pruned(feed.name, folder, printable(path)) for path in kept]
+        folders |= {inbox.path(path).parent for path in kept if folder == "tamam"}
+        drop_files(publication, delivery, "file pruned")
+    slots = []
+    if feed.keep.tables is not None:
+        last = feed.day_of(inbox.clock.now() - feed.keep.tables) - timedelta(days=1)
+        slots = ledger.slots(feed.name, date.min, last)
+    days = sorted({slot.day for slot in slots})
+    pruned += [Pruned(feed.name, "tables", str(day)) for day in days]
+    if dry_run or not pruned:
+        return pruned
+    for _, _, table in inbox.store.tables([feed.name]):
+        for day in days:
+            if table.file(day).exists():
+                publication.move(None, table.file(day))
+    for delivery in ledger.by_id(slot.current for slot in slots).values():
+        if delivery.last_day == delivery.day or all(
+            s.day <= days[-1] for s in ledger.slots_of(delivery.id)
+        ):
+            publication.update(delivery, "rows pruned", is_current=False, attention=False)
+    known = ledger.days(feed.name)
+
+    def forget_days(changes: Changes) -> None:
+        changes.put_slots([], slots)
+        changes.put_days(
+            replace(known.get(day) or Day(feed.name, day), pruned=True) for day in days
+        )
+
+    publication.commit(forget_days)
+    for directory in folders:
+        with suppress(OSError):
+            directory.rmdir()
+    return pruned
+
+
+def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
+    if (keep := model.keys.keep.tables) is None:
+        return []
+    now, table = inbox.clock.now(), inbox.store.table("models", model.name)
+    with inbox.lock(model.key, "load"):
+        recover(inbox, model.key)
+        built = inbox.ledger.model_days(model.key).values()
+        # The last day stays, since a running total goes on from it.
+        old = [b for b in list(built)[:-1] if b.day < (now - keep).date() and b.inputs != PRUNED]
+        if old and not dry_run:
+            with inbox.ledger.change(now) as changes:
+                changes.put(schema.model_days, [vars(replace(b, inputs=PRUNED)) for b in old])
+                changes.intend(model.key, [(None, inbox.relative(table.file(b.day))) for b in old])
+            recover(inbox, model.key)
+    return [Pruned(model.key, "tables", str(built.day)) for built in old]
+
+
+def _expired(workspace: Workspace) -> Iterator[tuple[Delivery, str]]:
+    """Never a file that still needs a person, nor one that a rollback under way may need."""
+    feed, now = workspace.feed, workspace.inbox.clock.now()
+    if (feed.keep.tamam is None and feed.keep.hatali is None) or workspace.ledger.being_withdrawn(
+        feed.name
+    ):
+        return
+    for delivery in workspace.ledger.of_feed(feed.name):
+        folder = "hatali" if delivery.result == State.QUARANTINED else "tamam"
+        keep, since = getattr(feed.keep, folder), delivery.finished_at
+        settled = delivery.state not in OPEN and not delivery.attention
+        if settled and keep is not None and since and now - since >= keep:
+            kept = [file for file in delivery.files if file.kept]
+            # A file that has grown since its load holds rows that are not loaded yet.
+            if kept and not any(
+                is_here(workspace.inbox, f)
+                and delivery.watch_at
+                and has_changed(workspace.inbox, f)
+                for f in kept
+            ):
+                yield delivery, folder

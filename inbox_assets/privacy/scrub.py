@@ -1,0 +1,208 @@
+"""Find erased people in the stored tables, and take them out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets import disk
+from inbox_assets.config.feed import layer_name
+from inbox_assets.config.table import Table
+from inbox_assets.formats.contract import Batch
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.loading import schemas
+from inbox_assets.loading.erased import Erased, Mask
+from inbox_assets.loading.fields import typer_for
+from inbox_assets.loading.publish import Publication
+from inbox_assets.loading.workspace import Workspace, recover
+from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.warehouse.edit import Edit
+from inbox_assets.warehouse.spool import read_batches
+
+Place = tuple[int, str, int]
+"""A row's delivery, file and line. Records of XML or JSON may share one."""
+_PLACE = ["_delivery", "_file", "_line"]
+
+
+@dataclass
+class _Raw:
+    """The erased rows of `ham` and `held`, by which their typed rows and rejects are found."""
+
+    rows: dict[Place, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    shared: set[Place] = field(default_factory=set)
+
+
+class DayScrub:
+    """One day. `counts` is by table, then by delivery."""
+
+    def __init__(self, workspace: Workspace, erased: Erased, day: date) -> None:
+        self._workspace, self._erased, self._day = workspace, erased, day
+        self._masks: dict[str, list[Mask]] = {}
+        self.counts: dict[str, Counter[int]] = defaultdict(Counter)
+        self._rejected: dict[str, set[Place]] = defaultdict(set)
+        for name, table in workspace.feed.tables.items():
+            raw = _Raw()
+            for layer in ("ham", "held"):
+                self._find(layer_name(name, layer), partial(self._in_raw, table, raw))
+            self._find(layer_name(name, "temiz"), partial(self._in_temiz, table, raw))
+            if raw.rows:
+                self._find(layer_name(name, "rejects"), partial(self._in_rejects, name, raw))
+
+    def publish(self) -> None:
+        workspace, day = self._workspace, self._day
+        publication = Publication(workspace)
+        board = publication.board
+        for table, masks in self._masks.items():
+            board.rewrite(table, day, partial(_without, self._path(table), masks))
+        for table in ("fields", "texts"):
+            if any(self._blanked(b) is not b for b in _batches(self._path(table))):
+                board.rewrite(table, day, partial(map, self._blanked, _batches(self._path(table))))
+        if not board.edits:
+            return
+        board.news |= {(day, "ham"), (day, "temiz")}
+        for part, slot in list(board.slots(day).items()):
+            gone: dict[int, Counter[str]] = defaultdict(Counter)
+            for name in workspace.feed.tables:
+                raw = self.counts[layer_name(name, "ham")][slot.ham]
+                rejected = sum(place[0] == slot.ham for place in self._rejected[name])
+                good = self.counts[layer_name(name, "temiz")][slot.current or 0]
+                if slot.held:
+                    own = self.counts[layer_name(name, "held")][slot.current or 0]
+                    gone[slot.current or 0].update(erased=own, loaded=good, rejected=own - good)
+                elif slot.current:
+                    rejected = raw - good
+                    gone[slot.current].update(erased=raw, loaded=good, rejected=rejected)
+                if slot.ham != slot.current:
+                    gone[slot.ham].update(erased=raw, rejected=rejected)
+                slot = replace(
+                    slot,
+                    ham_rows=_less(slot.ham_rows, name, raw),
+                    rejected_rows=_less(slot.rejected_rows, name, rejected),
+                    rows=_less(slot.rows, name, good),
+                )
+            board.slots(day)[part] = slot
+            for id, counts in gone.items():
+                if counts["erased"]:
+                    delivery, loaded = board.delivery(id), board.delivery(id).rows_loaded
+                    publication.update(
+                        delivery,
+                        f"rows erased: {counts['erased']}",
+                        rows_erased=(delivery.rows_erased or 0) + counts["erased"],
+                        rows_loaded=loaded and loaded - counts["loaded"],
+                        rows_rejected=(delivery.rows_rejected or 0) - counts["rejected"],
+                    )
+        publication.commit()
+
+    def _path(self, table: str) -> Path:
+        return self._workspace.table(table).file(self._day)
+
+    def _find(self, table: str, match: Callable[[pa.RecordBatch], Mask]) -> None:
+        masks = []
+        for batch in _batches(self._path(table)):
+            masks.append(match(batch))
+            self.counts[table].update(batch["_delivery"].filter(masks[-1]).to_pylist())
+        if self.counts[table]:
+            self._masks[table] = masks
+
+    def _in_raw(self, table: Table, raw: _Raw, batch: pa.RecordBatch) -> Mask:
+        mask = self._erased.stored(table, batch)
+        # `007` and `7` are one person in a column of integers.
+        if typed := [c for c in table.columns if c.type != "text" and self._erased.by(c)]:
+            cells = Batch(batch["_line"], {column.name: batch[column.name] for column in typed})
+            values = typer_for(self._workspace.feed, typed, {}, {}).type(cells).columns
+            mask |= self._erased.stored(table, pa.record_batch(values))
+        for row in batch.filter(mask).to_pylist():
+            raw.rows[row["_delivery"], row["_file"], row["_line"]].append(row)
+        raw.shared.update(place for _, place in _at(batch.filter(~mask), raw))
+        return mask
+
+    def _in_temiz(self, table: Table, raw: _Raw, batch: pa.RecordBatch) -> Mask:
+        mask = self._erased.stored(table, batch)
+        mask[[row for row, place in _at(batch, raw) if place not in raw.shared]] = True
+        return mask
+
+    def _in_rejects(self, name: str, raw: _Raw, batch: pa.RecordBatch) -> Mask:
+        mask = np.zeros(batch.num_rows, bool)
+        for row, place in _at(batch, raw):
+            column, value = batch["column_name"][row].as_py(), batch["value"][row].as_py()
+            if place not in raw.shared or any(
+                own.get(column, value) == value for own in raw.rows[place]
+            ):
+                mask[row] = True
+                self._rejected[name].add(place)
+        return mask
+
+    def _blanked(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """A field that names the person is emptied; the others of its delivery stay."""
+        texts = {c.name for c in self._workspace.feed.field_columns if c.type == "text"}
+        raw = batch.schema.equals(schemas.TEXTS)
+        for index, (name, cells) in enumerate(zip(batch.schema.names, batch.columns, strict=True)):
+            if name == "text" if raw else pa.types.is_string(cells.type):
+                names = batch["name"].to_pylist() if raw else [name] * len(cells)
+                pairs = zip(names, cells.to_pylist(), strict=True)
+                hits = [
+                    n in texts and bool(text) and self._erased.in_line(text) for n, text in pairs
+                ]
+                if any(hits):
+                    batch = batch.set_column(index, batch.field(index), pc.if_else(hits, "", cells))
+        return batch
+
+
+def model_rows(inbox: Inbox, erased: Erased, name: str) -> int:
+    files = inbox.store.table("models", name).files()
+    return sum(
+        int(erased.stored(None, batch).sum()) for path in files for batch in read_batches(path)
+    )
+
+
+def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
+    """Rows that show the value go at once. Every day is then out of date, and is built again."""
+    key, table = f"models.{name}", inbox.store.table("models", name)
+    with inbox.lock(key, "load"):
+        recover(inbox, key)
+        moves, records = [], []
+        for day, built in inbox.ledger.model_days(key).items():
+            masks = [erased.stored(None, batch) for batch in _batches(table.file(day))]
+            if any(mask.any() for mask in masks):
+                draft = inbox.home.private / "staging" / key / str(day)
+                edit = Edit(added=[partial(_without, table.file(day), masks)])
+                spool = edit.stage(table.file(day), table.schema(), draft, parts_stay=False)
+                disk.sync_all([draft, draft.parent])
+                moves.append((inbox.relative(draft), inbox.relative(table.file(day))))
+                built = replace(built, rows=spool.rows)
+            records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
+        with inbox.ledger.change(inbox.clock.now()) as changes:
+            changes.put(schema.model_days, [vars(record) for record in records])
+            changes.intend(key, moves)
+        recover(inbox, key)
+
+
+def _batches(path: Path) -> Iterator[pa.RecordBatch]:
+    return read_batches(path) if path.exists() else iter(())
+
+
+def _without(path: Path, masks: list[Mask]) -> Iterator[pa.RecordBatch]:
+    return (batch.filter(~mask) for batch, mask in zip(read_batches(path), masks, strict=True))
+
+
+def _at(batch: pa.RecordBatch, raw: _Raw) -> Iterator[tuple[int, Place]]:
+    """The rows of a batch that stand where an erased row stood."""
+    lines = pa.array([line for _, _, line in raw.rows], pa.int64())
+    rows = pc.indices_nonzero(pc.is_in(batch["_line"], lines))
+    for row, found in zip(
+        rows.to_pylist(), batch.select(_PLACE).take(rows).to_pylist(), strict=True
+    ):
+        if (place := (found["_delivery"], found["_file"], found["_line"])) in raw.rows:
+            yield row, place
+
+
+def _less(counts: dict[str, int], table: str, by: int) -> dict[str, int]:
+    return counts | {table: counts[table] - by} if by else counts

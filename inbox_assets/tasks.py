@@ -1,0 +1,100 @@
+"""The work that one run does for one feed or model. Dagster only decides when."""
+
+import json
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import InboxError, explained
+from inbox_assets.inbox import Inbox
+from inbox_assets.loading import rebuild
+from inbox_assets.loading.export import export
+from inbox_assets.loading.load import load
+from inbox_assets.loading.withdraw import finish_withdrawals
+from inbox_assets.loading.workspace import Workspace
+from inbox_assets.model import State
+from inbox_assets.modelling.graph import Model
+from inbox_assets.modelling.plan import plan
+from inbox_assets.privacy.erase import finish_erasures
+
+Task = Literal["load", "backfill", "summarise", "checks", "build"]
+log = logging.getLogger("inbox_assets.tasks")
+
+
+@dataclass
+class Done:
+    rows: int = 0
+    quarantined: int = 0
+    errors: list[InboxError] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+@contextmanager
+def logged(inbox: Inbox, task: str, name: str, first: date, last: date) -> Iterator[Done]:
+    """One JSON line, and the counters behind the metrics. Any fault ends up in `errors`."""
+    done, started = Done(), time.monotonic()
+    try:
+        with inbox.ledger.change(inbox.clock.now()) as changes:
+            changes.count(name, set={"task_started": inbox.clock.now().timestamp()})
+        yield done
+    except Exception as error:
+        done.errors.append(explained(error))
+    seconds, now = time.monotonic() - started, inbox.clock.now()
+    last_values = {"task_started": 0, "last_task_seconds": seconds}
+    if done.counts["files_finished"]:
+        last_values["last_success_timestamp_seconds"] = now.timestamp()
+    try:
+        with inbox.ledger.change(now) as changes:
+            changes.count(name, {**done.counts, "tasks": 1, "task_seconds": seconds}, last_values)
+    except InboxError as error:
+        done.errors.append(error)
+    result = "failed" if done.errors else "quarantined" if done.quarantined else "ok"
+    line = {"task": task, "run_id": inbox.run_id, "feed": name, "day": str(first)}
+    numbers = {"duration": round(seconds, 3), "rows": done.rows}
+    log.info(json.dumps({**line, "last_day": str(last), **numbers, "result": result}))
+
+
+def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) -> None:
+    """A load takes all that is due, whatever its day."""
+    ledger, name = workspace.ledger, workspace.feed.name
+    try:
+        finish_erasures(workspace)
+        finish_withdrawals(workspace)
+        if task == "backfill":
+            rebuild.rebuild(workspace, first, last)
+            done.rows += sum(sum(slot.rows.values()) for slot in ledger.slots(name, first, last))
+        elif task == "summarise":
+            rebuild.summarise(workspace, first, last)
+        if task in ("load", "backfill"):
+            loaded = load(workspace, date.max if task == "load" else last)
+            done.errors += loaded.errors
+            done.counts["retries"] += loaded.retries
+            for delivery in loaded.decided:
+                done.counts[f"files_{delivery.result}"] += 1
+                done.counts["rows"] += delivery.rows_loaded or 0
+                done.counts["rejects"] += delivery.rows_rejected or 0
+                done.quarantined += delivery.result == State.QUARANTINED
+            done.rows += done.counts["rows"]
+    finally:
+        export(workspace.inbox)
+
+
+def days_with_work(inbox: Inbox, name: str) -> set[date]:
+    """The days that a load would act on now, or that Dagster has yet to hear of."""
+    ledger, now = inbox.ledger, inbox.clock.now()
+    days = set(ledger.due_days(name, now)) | {day for _, day, _ in ledger.news(name)}
+    days |= {d.day for d in ledger.being_withdrawn(name) if d.next_try_at and d.next_try_at <= now}
+    if not days and (ledger.journal(name) or any(not e.done for e in ledger.erasures(name))):
+        return {ledger.day_before(name) or now.date()}
+    return days
+
+
+def days_to_build(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> set[date]:
+    untold = {day for _, day, _ in inbox.ledger.news(model.key)}
+    return untold | set(plan(inbox, model, feeds).days)
