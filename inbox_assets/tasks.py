@@ -61,7 +61,7 @@ def logged(inbox: Inbox, task: str, name: str, first: date, last: date) -> Itera
 
 
 def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) -> None:
-    """A load takes all that is due, whatever its day."""
+    """A load takes all that is due, whatever its day. What a fault leaves done is published."""
     ledger, name = workspace.ledger, workspace.feed.name
     try:
         finish_erasures(workspace)
@@ -81,8 +81,9 @@ def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) 
                 done.counts["rejects"] += delivery.rows_rejected or 0
                 done.quarantined += delivery.result == State.QUARANTINED
             done.rows += done.counts["rows"]
-    finally:
-        export(workspace.inbox)
+    except Exception as error:
+        done.errors.append(explained(error))
+    export(workspace.inbox)
 
 
 def days_with_work(inbox: Inbox, name: str) -> set[date]:

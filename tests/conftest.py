@@ -20,6 +20,16 @@ settings.load_profile("seeded")
 def _no_outside_home(monkeypatch):
     for name in ("INBOX_HOME", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("INBOX_DEBUG", "1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A home with the feed `orders`. See `tests.support.home`."""
+    from tests.support.home import SampleHome
+
+    return SampleHome(tmp_path / "home")
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +49,7 @@ def program():
         places = [
             os.environ["PATH"],
             "/usr/sbin",
+            *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
             str(Path(__file__).parents[1] / ".venv/tools/bin"),
         ]
         if found := shutil.which(name, path=os.pathsep.join(places)):

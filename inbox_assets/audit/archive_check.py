@@ -8,13 +8,14 @@ from inbox_assets.errors import BadFile
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading.check import dry_reader
-from inbox_assets.loading.decide import accepted, origin_of
+from inbox_assets.loading.decide import accepted
 from inbox_assets.loading.engine import BadExpression
 from inbox_assets.loading.findings import findings_of, reason
 from inbox_assets.loading.gates import Context, Gatekeeper
 from inbox_assets.loading.past import Past
 from inbox_assets.loading.reading import Reader, Reading
 from inbox_assets.loading.rebuild import archived
+from inbox_assets.loading.schemas import Origin
 from inbox_assets.model import State, blocked, counted
 from inbox_assets.warehouse import sql
 
@@ -44,7 +45,7 @@ def _try(inbox: Inbox, reader: Reader, gatekeeper: Gatekeeper, delivery: Deliver
         return Trial(delivery, "not_kept")
     failure = "now_fails" if delivery.state == State.FINISHED else "still_fails"
     try:
-        reading = reader.read_files(origin_of(delivery), paths)
+        reading = reader.read_files(Origin.of(delivery), paths)
     except BadFile as error:
         return Trial(delivery, failure, reason([error.finding]) or "")
     try:

@@ -9,8 +9,8 @@ from inbox_assets.config.feed import layer_name
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading import differences
-from inbox_assets.loading.decide import origin_of
 from inbox_assets.loading.rebuild import archived
+from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.withdraw import passed_versions, the_slot
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.warehouse.edit import Edit
@@ -21,7 +21,7 @@ def diff(
 ) -> list[dict[str, Any]]:
     """For each corrected part and each table: the current version against the one before it."""
     slots = [slot for slot in workspace.ledger.slots(workspace.feed.name, day) if slot.current]
-    found = []
+    found: list[dict[str, Any]] = []
     for slot in slots if part is None and slots else [the_slot(workspace, day, part)]:
         passed = passed_versions(workspace, day, slot.part)
         current = next((d for d in passed if d.id == slot.current), None)
@@ -38,7 +38,7 @@ def _compare(
     if not (paths := archived(workspace.inbox, old)):
         raise ConfigError(f"{named} is no longer kept, so its rows cannot be compared.")
     try:
-        reading = workspace.reader.read_files(origin_of(old), paths)
+        reading = workspace.reader.read_files(Origin.of(old), paths)
     except BadFile as error:
         raise ConfigError(f"{named} cannot be read under today's feed file: {error}") from None
     engine = workspace.engine

@@ -23,8 +23,8 @@ def trace(
     with sql.connect(inbox.home.warehouse) as warehouse:
         try:
             warehouse.execute(f"set TimeZone = {sql.text(feed.timezone)}")
-            ordered = warehouse.execute(
-                f"{query} order by _day, _part, _file, _line limit ?", [limit]
+            ordered = warehouse.sql(
+                f"{query} order by _day, _part, _file, _line limit ?", params=[limit]
             )
             rows = ordered.to_arrow_table().to_pylist()
         except duckdb.Error as error:

@@ -63,14 +63,14 @@ def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding
         inbox.progress.update(f"Verifying {delivery.feed}", done, len(deliveries))
     for folder in ("tamam", "hatali"):
         for top, _, names in os.walk(inbox.home.folder(workspace.feed.name, folder)):
-            for path in (
+            for found in (
                 inbox.relative(Path(top, name)) for name in names if not name.startswith(".")
             ):
-                if path not in known:
+                if found not in known:
                     message = (
                         "The ledger does not know this file. To load it, move it to the inbox."
                     )
-                    yield Finding("unknown_file", message, "warn", printable(path))
+                    yield Finding("unknown_file", message, "warn", printable(found))
 
 
 def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:

@@ -162,12 +162,15 @@ def trace(
     for each in found:
         say(_cells(each["row"]))
         say(
-            f"  {each['file']}, line {each['line']}: day {each['day']}, version {each['version']}, delivery {each['delivery']}"
+            "  {file}, line {line}: day {day}, version {version}, delivery {delivery}".format(
+                **each
+            )
         )
         say(f"  SHA-256 {each['sha256']}")
         say(f"  kept at {each['kept_at']}" if each["kept_at"] else "  its file is no longer kept")
         say(
-            f"  arrived {each['arrived_at']:%Y-%m-%d %H:%M:%S %Z}, run {each['run_id']}, feed file {each['feed_version']}"
+            f"  arrived {each['arrived_at']:%Y-%m-%d %H:%M:%S %Z}, run {each['run_id']}, "
+            f"feed file {each['feed_version']}"
         )
     if not found or len(found) == most:
         say(f"Only the first {most}; --limit lists more." if found else "No row matches.")

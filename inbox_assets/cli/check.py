@@ -126,6 +126,7 @@ def _archive(home: Home, feed: "Feed", as_json: bool) -> Report:
         f"{result.replace('_', ' ')}: {count:,}" for result, count in counts.items()
     )
     say(
-        f"{counted(len(trials), 'delivery', 'deliveries')} tried, and nothing touched. {summary.capitalize()}"
+        f"{counted(len(trials), 'delivery', 'deliveries')} tried, and nothing touched. "
+        f"{summary.capitalize()}"
     )
     return report

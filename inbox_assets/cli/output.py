@@ -99,7 +99,7 @@ def show_report(report: Report, *, as_json: bool, err: bool = False) -> None:
 
 
 def write_page(target: str, page: str) -> None:
-    """To standard output for `-`. A file is replaced whole, since a web server may be reading it."""
+    """To standard output for `-`. A file is replaced whole: a web server may be reading it."""
     content = page.encode("utf-8", "backslashreplace")
     if target == "-":
         click.echo(content, nl=False)

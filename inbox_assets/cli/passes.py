@@ -109,9 +109,8 @@ class Pass:
                 findings.append(Finding(problem.kind, message, "warn", problem.file))
         findings += [replace(finding_of(error), severity="warn") for error in untold]
         metadata = {"deliveries": [_row(d) for d in self.deliveries], "runs": launcher.run_ids}
-        status = "ERROR" if errors else "INVALID" if grave else "VALID"
-        self.errors = errors
-        return Report(status, (*map(finding_of, errors), *findings), metadata)
+        self.errors, told = errors, (*map(finding_of, errors), *findings)
+        return Report("ERROR" if errors else "INVALID" if grave else "VALID", told, metadata)
 
     def end(self, *, as_json: bool = False, verb: str = "loaded") -> NoReturn:
         report = self.finish()

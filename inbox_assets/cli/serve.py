@@ -66,7 +66,7 @@ def _metrics(home: Home, host: str, wanted: int | None, default: int) -> Iterato
             if wanted != 0:
                 stack.enter_context(metrics_server(home.metrics, host, wanted or default))
         except (OSError, OverflowError):
-            message = f"Port {wanted or default} is not free for metrics. Set `metrics.port` in inbox.yaml."
+            message = f"Port {wanted or default} is taken. Set `metrics.port` in inbox.yaml."
             if wanted:
                 raise ConfigError(message) from None
             say(message, err=True)

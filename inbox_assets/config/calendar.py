@@ -80,9 +80,10 @@ def _time_of_day(value: Any) -> time:
 def _poll(value: Any) -> Cron | timedelta:
     if _is_cron(value):
         return _cron(value)
-    if (every := duration(str(value))) <= timedelta(0):
+    every: timedelta = duration(str(value))
+    if every <= timedelta(0):
         raise ValueError("must be more than 0s")
-    return timedelta() + every
+    return every
 
 
 @cache

@@ -64,7 +64,7 @@ class Expect(Section):
     def late_at(self, day: date, zone: ZoneInfo) -> datetime:
         """Without `by` or a cron expression's own time, a file may take its whole day."""
         cron = self.days.cron
-        by = self.by if self.by is not None else cron and cron.time_on(day)
+        by = cron.time_on(day) if cron and self.by is None else self.by
         return self._moment(day, by, zone) + self.grace
 
     def ready_at(self, day: date, zone: ZoneInfo) -> datetime | None:

@@ -25,7 +25,7 @@ _NEEDS = {"%I": "%p", "%M": "hour", "%S": "%M", "%f": "%S", "%p": "hour", "%z": 
 
 def steps(form: str) -> list[str]:
     """A format as its directives and single characters."""
-    found = []
+    found: list[str] = []
     for step in re.findall(r"%[-:]?.|\s+|.", form.strip(), re.DOTALL):
         step = " " if step.isspace() else step[0] + step[-1] if len(step) == 3 else step
         found += steps(_SHORTHANDS[step]) if step in _SHORTHANDS else [_SAME.get(step, step)]

@@ -71,7 +71,8 @@ def _hints(
     strands: list[Strand], samples: Sequence[Sample], locale: str | None, days: frozenset[date]
 ) -> Hints:
     """What the columns that do settle a convention agree on; else what the locale says."""
-    marks, orders = set(), set()
+    marks: set[str] = set()
+    orders: set[str] = set()
     for strand in strands:
         for topic, type, found in (("decimal", "float", marks), ("order", "timestamp", orders)):
             tried = probe(strand.values, type=type)

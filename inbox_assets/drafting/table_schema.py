@@ -157,7 +157,8 @@ def _plain(value: Any, keys: dict[str, Any]) -> Any:
         moment = datetime.strptime(value, keys["formats"][0])
     except (KeyError, TypeError, ValueError):
         return value
-    return {"date": moment.date(), "time": moment.time()}.get(keys["type"], moment).isoformat()
+    parts = {"date": moment.date().isoformat(), "time": moment.time().isoformat()}
+    return parts.get(keys["type"], moment.isoformat())
 
 
 def schema_of(feed: Feed, table_name: str) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
                     message=str(replace(finding, file=None)),
                     severity="warn",
                     alerts=delivery.claim != "import",
-                    **_about(feed, delivery) | {"subject": subject},
+                    **_about(feed, delivery, subject),
                 )
 
 
@@ -124,11 +124,11 @@ def strays(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
             )
 
 
-def _about(feed: Feed, delivery: Delivery) -> dict[str, Any]:
+def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
     table = next((v.table for v in delivery.outcome.verdicts), next(iter(feed.tables)))
     return {
         "feed": feed.name,
-        "subject": str(delivery.id),
+        "subject": subject or str(delivery.id),
         "day": delivery.day,
         "delivery": delivery.id,
         "file": delivery.name,

@@ -39,9 +39,9 @@ class _Collector:
             for result in _RESULTS:
                 files.add_metric([name, result], values.get(f"files_{result}", 0))
         yield files
-        for kind, texts in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _LAST)):
+        for make, texts in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _LAST)):
             for key, text in texts.items():
-                family = kind(f"inbox_{key}", text, labels=["feed"])
+                family = make(f"inbox_{key}", text, labels=["feed"])
                 for name, values in stored.items():
                     if key in values or key in _COUNTERS:
                         family.add_metric([name], values.get(key, 0))

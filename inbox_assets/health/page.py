@@ -25,11 +25,15 @@ h1 { font-size: 1.4rem; margin-bottom: 0 } h2 { font-size: 1.1rem; margin: 1.8re
 small, thead { color: #5a6575 } div { overflow-x: auto } table { border-collapse: collapse }
 th { text-align: left } th, td { padding: .3rem .7rem .3rem 0; vertical-align: top }
 .list { width: 100% } .list td { border-top: 1px solid #d8dde5; overflow-wrap: anywhere }
-.list td:not(:last-child) { min-width: 7rem } .calendar { border-collapse: separate; border-spacing: 2px }
-.calendar td, .calendar thead th { padding: 0; min-width: 1.5rem; text-align: center; font-size: .8rem }
+.list td:not(:last-child) { min-width: 7rem }
+.calendar { border-collapse: separate; border-spacing: 2px }
+.calendar td, .calendar thead th { padding: 0; min-width: 1.5rem;
+  text-align: center; font-size: .8rem }
 .calendar td, .key { border-radius: 3px; line-height: 1.6rem } .key { padding: .15rem .45rem }
-.loaded { background: #cdeccf; color: #1d6b2b } .partial, .warn { background: #fdf0c2; color: #7a5a00 }
-.late { background: #f59e0b; color: #1c2430 } .quarantined, .error { background: #c62828; color: #fff }
+.loaded { background: #cdeccf; color: #1d6b2b }
+.partial { background: #fdf0c2; color: #7a5a00 }
+.late { background: #f59e0b; color: #1c2430 }
+.quarantined { background: #c62828; color: #fff }
 .due { background: #e1ecfb } .not_due, .none { background: #f1f3f6; color: #5a6575 }
 """
 
@@ -88,7 +92,8 @@ def inventory_page(feeds: Sequence[dict[str, Any]], now: datetime) -> str:
 
 
 def _table(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    yield f'<table class="list"><thead><tr>{"".join(f"<th>{name}</th>" for name in names)}</tr></thead>'
+    head = "".join(f"<th>{name}</th>" for name in names)
+    yield f'<table class="list"><thead><tr>{head}</tr></thead>'
     for row in rows:
         yield f"<tr>{''.join(f'<td>{escape(str(value))}</td>' for value in row)}</tr>"
     yield "</table>"

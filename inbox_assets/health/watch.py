@@ -24,7 +24,7 @@ def publish_health(
     errors = outbox.tell(inbox, survey.problems, unknown, at_once=at_once)
     survey.others += outbox.undelivered(inbox)
     text = metrics(inbox, survey)
-    for path in filter(None, (inbox.home.metrics, settings.metrics.file)):
+    for path in filter(None, (str(inbox.home.metrics), settings.metrics.file)):
         try:
             disk.write_whole(inbox.home.root / path, text)
         except OSError as error:

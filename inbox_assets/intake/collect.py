@@ -24,7 +24,7 @@ def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
 
 
 def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:
-    """By `files.poll`. A file that was still settling at the last scan does not wait a whole turn."""
+    """By `files.poll`. A file that was still settling does not wait a whole turn."""
     poll, last = feed.files.poll, inbox.ledger.last_scan(feed.name)
     if poll is None or last is None:
         return True
@@ -53,7 +53,7 @@ def collect(
 def collect_all(
     inbox: Inbox, feeds: Sequence[Feed], neighbours: Mapping[str, Sequence[Feed]]
 ) -> Iterator[tuple[Feed, InboxError | None]]:
-    """Side by side, each given as it ends: one wait covers all, and a dead server delays no other."""
+    """Each is given as it ends: one wait covers all, and a dead server delays no other."""
 
     def one(feed: Feed) -> tuple[Feed, InboxError | None]:
         try:

@@ -62,7 +62,7 @@ def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
 
 def _note_scan(inbox: Inbox, feed: Feed, fault: InboxError | None) -> None:
     now, last = inbox.clock.now(), inbox.ledger.last_scan(feed.name)
-    error, alarm_at = fault and str(fault), None
+    error, alarm_at = str(fault) if fault else None, None
     if fault:
         alarm_at = now + _PASSING_FAULT if isinstance(fault, TransientError) else now
         alarm_at = min(alarm_at, (last and last.alarm_at) or alarm_at)

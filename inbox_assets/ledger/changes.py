@@ -98,7 +98,7 @@ class Changes:
     ) -> None:
         table = schema.counters
         query = sa.select(table.c.name, table.c.value).where(table.c.feed == feed)
-        known: dict[str, float] = dict(self.connection.execute(query).tuples().all())
+        known: dict[str, float] = dict(self.connection.execute(query).all())
         values = {name: known.get(name, 0) + amount for name, amount in add.items()} | dict(set)
         self.put(table, [{"feed": feed, "name": n, "value": v} for n, v in values.items()])
 

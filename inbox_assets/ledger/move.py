@@ -20,7 +20,7 @@ def move_to_postgres(path: Path, url: str) -> int:
         # The write lock keeps other writers out while it is copied.
         with old.writing() as source:
             with new.writing() as target:
-                # The marker says that what is there is a copy of our own, cut short before the rename.
+                # With the marker, what is there is our own copy, cut short before the rename.
                 if target.scalar(count) and not moved_marker(path).exists():
                     raise ConfigError("That database holds a ledger already. Name an empty one.")
                 moved_marker(path).touch()

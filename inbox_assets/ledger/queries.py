@@ -49,7 +49,7 @@ class Ledger:
             yield changes
             changes.flush()
 
-    def rows(self, query: sa.Select[Any]) -> list[Any]:
+    def rows(self, query: sa.Executable) -> list[Any]:
         with self.database.reading() as connection:
             return list(connection.execute(query))
 

@@ -1,7 +1,7 @@
 """Which delivery stands in which part of which day, and the edits to the tables that follow."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -91,8 +91,8 @@ class Board:
             self._put("texts", day, part, self._texts(reading, day))
             slot = replace(slot, current=id, rows=good, rules=self._feed.rules)
             self.news.add((day, "temiz"))
-        held = slot.current is not None and not (in_ham and as_current)
-        self._slots[day][part] = replace(slot, held=held)
+        aside = slot.current is not None and not (in_ham and as_current)
+        self._slots[day][part] = replace(slot, held=aside)
 
     def clear(self, day: date, part: str) -> None:
         """Take a part out of every table of its day."""
@@ -102,6 +102,19 @@ class Board:
             for table in (*own, "fields", "texts"):
                 self._put(table, day, part, None)
             self.news |= {(day, "ham"), (day, "temiz")}
+
+    def release(self, slot: Slot, raw: Mapping[str, Source], reading: Reading | None) -> None:
+        """A failed reading leaves `ham`, and the raw rows that were set aside for it return."""
+        counts = {name: sum(batch.num_rows for batch in rows()) for name, rows in raw.items()}
+        for name, rows in raw.items():
+            rejects = _on(reading, reading.tables[name].rejects, slot.day) if reading else None
+            for layer, source in (("ham", rows), ("held", None), ("rejects", rejects)):
+                self._put(layer_name(name, layer), slot.day, slot.part, source)
+        rejected = {name: count - slot.rows.get(name, 0) for name, count in counts.items()}
+        self._slots[slot.day][slot.part] = replace(
+            slot, ham=slot.current or 0, ham_rows=counts, rejected_rows=rejected, held=False
+        )
+        self.news.add((slot.day, "ham"))
 
     def rewrite(self, table: str, day: date, rows: Source) -> None:
         """Give a table's day other rows, in all of its parts."""

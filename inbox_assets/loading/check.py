@@ -34,7 +34,7 @@ def dry_reader(feed: Feed, inbox: "Inbox | None", today: date) -> Iterator[Reade
     """A reader whose spools are outside the home, and gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
         engine = Engine(sql.connect, feed.timezone, Path(scratch))
-        yield Reader(feed, Path(scratch), today, engine, inbox and Erased.of(inbox, feed))
+        yield Reader(feed, Path(scratch), today, engine, Erased.of(inbox, feed) if inbox else None)
 
 
 def check_file(

@@ -34,7 +34,7 @@ def missing_parts(board: Board, feed: Feed, day: date, listed: Collection[str] |
 
 
 def read_manifest(feed: Feed, path: Path, now: datetime) -> list[str]:
-    """The parts of the files that it names, one to a line. Other words on a line are passed over."""
+    """The parts of the files that it names, one to a line. Other words are passed over."""
     if path.stat().st_size > _LARGEST_MANIFEST:
         raise BadFile("limit", "A manifest may hold 16MB at most. Check `expect.manifest`.")
     raw = path.read_bytes()

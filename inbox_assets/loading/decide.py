@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from inbox_assets import disk
+from inbox_assets.config.feed import layer_name
 from inbox_assets.errors import BadFile, TransientError, explained
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
@@ -21,6 +23,7 @@ from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.rivals import Rivals
 from inbox_assets.loading.schemas import Origin
+from inbox_assets.loading.stored import StoredRows
 from inbox_assets.model import Finding, State, Verdict, blocked
 
 _WORTH_A_THREAD = 8 * 2**20
@@ -29,10 +32,6 @@ _HELD_IN_MEMORY = 256 * 2**20
 
 class NotYet(Exception):
     """It does not continue the statement before it, and the one in between may still be waiting."""
-
-
-def origin_of(delivery: Delivery) -> Origin:
-    return Origin(delivery.day, delivery.part, delivery.id, delivery.name)
 
 
 def accepted(verdicts: Sequence[Verdict], delivery: Delivery) -> list[Verdict]:
@@ -100,7 +99,7 @@ class Decider:
         try:
             if delivery.naming == "manifest":
                 return read_manifest(self._feed, paths[0], delivery.arrived_at)
-            reading = self._workspace.reader.read_files(origin_of(delivery), paths)
+            reading = self._workspace.reader.read_files(Origin.of(delivery), paths)
         except BadFile as error:
             return error.finding
         except Exception as error:
@@ -139,7 +138,7 @@ class Decider:
         day, manifests = delivery.day, self._publication.manifests
         known = self._workspace.ledger.days(self._feed.name, day, day).get(day)
         decided = self._file(delivery, State.FINISHED, Outcome(listed=parts))
-        if self._board.overtakes(decided, known and known.manifest):
+        if self._board.overtakes(decided, known.manifest if known else None):
             manifests[day] = decided
         return decided
 
@@ -173,6 +172,7 @@ class Decider:
             remark=remark,
             holds_erased=reading.holds_erased,
         )
+        self._leave_old_places(delivery, days)
         for day in days:
             own = board.slots(day).get(delivery.part)
             in_ham = board.overtakes(delivery, own.ham) if own else day in wins
@@ -182,6 +182,32 @@ class Decider:
                     board.clear(day, slot.part)
         return decided
 
+    def _leave_old_places(self, delivery: Delivery, days: list[date]) -> None:
+        """A replay under an edited feed file may give it another part, or other days."""
+        if delivery.rows_read is None:
+            return
+        board, stored = self._board, StoredRows(self._workspace)
+        for old in self._workspace.ledger.slots_holding(delivery.id):
+            slot = board.slots(old.day).get(old.part)
+            if (
+                not slot
+                or slot.ham != delivery.id
+                or (slot.part == delivery.part and slot.day in days)
+            ):
+                continue
+            if not slot.current:
+                board.clear(slot.day, slot.part)
+                continue
+            raw = {
+                name: partial(stored.rows, layer_name(name, "held"), slot.day, slot.current)
+                for name in self._feed.tables
+            }
+            try:
+                self._readings.append(stored.read(board.delivery(slot.current), [slot]))
+                board.release(slot, raw, self._readings[-1])
+            except BadFile:
+                board.release(slot, raw, None)
+
     def _schema(self, finding: Finding) -> Verdict:
         return Verdict(
             "schema", False, reason([finding]) or "", table=next(iter(self._feed.tables))
@@ -189,4 +215,4 @@ class Decider:
 
     def _repeat(self, delivery: Delivery) -> str | None:
         other = self._contents.failed_before(delivery)
-        return other and f"It is a repeat of delivery {other.id}, which was quarantined too."
+        return f"It is a repeat of delivery {other.id}, which failed too." if other else None

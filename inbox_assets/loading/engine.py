@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
@@ -16,7 +16,7 @@ from inbox_assets.warehouse.spool import Spool
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-Rows = pa.Table | Path | Spool | Sequence[pa.Table | Path | Spool]
+Rows: TypeAlias = pa.Table | Path | Spool | Sequence[pa.Table | Path | Spool]
 _FAILS = "it fails on some value; use try_cast, or guard the expression"
 
 
@@ -58,7 +58,7 @@ class Engine:
             with self.guarded():
                 named = [f"{name} as not materialized ({source(r)})" for name, r in tables.items()]
                 query = f"with {', '.join(named)} {text}" if named else text
-                return self.connection.execute(query, values or None).to_arrow_table()
+                return self.connection.sql(query, params=values or None).to_arrow_table()
         finally:
             for name in registered:
                 self.connection.unregister(name)
@@ -68,7 +68,7 @@ class Engine:
     ) -> Iterator[pa.RecordBatch]:
         with self.guarded():
             try:
-                yield from self.connection.execute(text, values).to_arrow_reader(2**17)
+                yield from self.connection.sql(text, params=values).to_arrow_reader(2**17)
             except (OSError, pa.ArrowException):
                 # Arrow passes on a fault in mid-stream under a type of its own, with DuckDB's text.
                 raise BadExpression(_FAILS) from None

@@ -66,7 +66,7 @@ class Publication:
             changes.put_feed_file(feed.name, feed.version, feed.text)
             if self._moves:
                 relative = inbox.relative
-                moves = [(o and relative(o), relative(t)) for t, o in self._moves.items()]
+                moves = [(relative(o) if o else None, relative(t)) for t, o in self._moves.items()]
                 changes.intend(feed.name, moves)
             if also:
                 also(changes)

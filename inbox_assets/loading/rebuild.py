@@ -12,13 +12,14 @@ from inbox_assets import disk
 from inbox_assets.errors import BadFile
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Delivery, Outcome
-from inbox_assets.loading.decide import accepted, origin_of
+from inbox_assets.loading.decide import accepted
 from inbox_assets.loading.findings import findings_of, first_of_each_kind, reason
 from inbox_assets.loading.gates import Context
 from inbox_assets.loading.load import batches
 from inbox_assets.loading.past import Past
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
+from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.stored import StoredRows
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import Finding, State, Verdict, blocked
@@ -71,7 +72,7 @@ def _rebuild(publication: Publication, stored: StoredRows, delivery: Delivery) -
     whole = bool(paths) or (len(slots) == len(delivery.days) and not delivery.rows_erased)
     try:
         if paths:
-            reading = workspace.reader.read_files(origin_of(delivery), paths)
+            reading = workspace.reader.read_files(Origin.of(delivery), paths)
         else:
             reading = stored.read(delivery, slots)
         _check_days(

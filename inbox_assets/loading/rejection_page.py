@@ -46,7 +46,8 @@ def _of_the_file(finding: Finding, words: dict[str, str]) -> Iterator[str]:
     place = {"line": finding.line, "column": finding.column}
     if shown := [f"{words[key]}: {escape(str(value))}" for key, value in place.items() if value]:
         yield f"<p>{', '.join(shown)}</p>"
-    yield f'<p><small>{words["detail"]}: <span lang="en">{escape(finding.message)}</span></small></p>'
+    detail = f'<span lang="en">{escape(finding.message)}</span>'
+    yield f"<p><small>{words['detail']}: {detail}</small></p>"
 
 
 def _rejects(rows: TablePass, file: str, words: dict[str, str]) -> Iterator[str]:

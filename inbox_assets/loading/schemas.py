@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
+from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading.values import arrow_type
 
 _LABEL = pa.dictionary(pa.int32(), pa.string())
@@ -50,6 +51,10 @@ class Origin:
     part: str
     delivery: int
     file: str
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> "Origin":
+        return cls(delivery.day, delivery.part, delivery.id, delivery.name)
 
     def columns(self, count: int, days: pa.Array | None = None) -> list[pa.Array]:
         """`_day`, `_part`, `_delivery` and `_file`."""

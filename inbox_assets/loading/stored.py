@@ -15,9 +15,9 @@ from inbox_assets.formats.contract import Batch, FieldText, Notes, Request
 from inbox_assets.formats.header import map_names
 from inbox_assets.ledger.records import Delivery, Slot
 from inbox_assets.loading import raw_rows
-from inbox_assets.loading.decide import origin_of
 from inbox_assets.loading.fields import Texts
 from inbox_assets.loading.reading import COMPANION, Piece, Reading
+from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.warehouse.spool import read_batches
 
@@ -51,7 +51,7 @@ class StoredRows:
             for row in batch.to_pylist():
                 texts[row["name"]].append(FieldText(row["text"], row["_line"], row["native"]))
         reader = self._workspace.reader
-        return reader.read(origin_of(delivery), pieces, texts, formats.get(COMPANION, {}))
+        return reader.read(Origin.of(delivery), pieces, texts, formats.get(COMPANION, {}))
 
     def rows(self, table: str, day: date, delivery: int) -> Iterator[pa.RecordBatch]:
         path = self._workspace.table(table).file(day)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
 from inbox_assets.loading.engine import BadExpression, Engine, Rows, columns_in, nodes
-from inbox_assets.model import Finding, counted
+from inbox_assets.model import Finding
 from inbox_assets.warehouse import sql
 
 
@@ -69,7 +69,8 @@ class Summariser:
             first = sql.name(self._table.summary.by[0])
             keys = ", ".join(f"rows.{sql.name(name)}" for name in self._table.summary.by)
             query = (
-                f"select $day::date as _day, {by}, {measures}, grouping(rows.{first}) = 1 as _whole "
+                f"select $day::date as _day, {by}, {measures}, "
+                f"grouping(rows.{first}) = 1 as _whole "
                 f"from rows group by grouping sets (({keys}), ()) order by {by}"
             )
         with blaming(self._feed, self._name, "summary"):
@@ -113,8 +114,8 @@ class Summariser:
         if not clashes["keys"]:
             return []
         message = (
-            f"{counted(clashes['keys'], 'key')} of this day stand in more than one part, such as in "
-            f"deliveries {clashes['one']} and {clashes['other']}. All rows are loaded. If each part "
-            f"numbers its own rows, add `_part` to `key` in {self._feed.file.label}."
+            f"Keys that stand in more than one part of this day: {clashes['keys']:,}, such as in "
+            f"deliveries {clashes['one']} and {clashes['other']}. All rows are loaded. If each "
+            f"part numbers its own rows, add `_part` to `key` in {self._feed.file.label}."
         )
         return [Finding("key_clash", message, "warn", column=self._name or None)]

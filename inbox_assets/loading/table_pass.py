@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.formats.contract import Batch
+from inbox_assets.formats.contract import Batch, Fault
 from inbox_assets.loading import raw_rows, schemas
 from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.schemas import Origin
@@ -145,11 +145,10 @@ def _unsplit(batch: Batch) -> pa.Array | None:
 
 
 def _reader_faults(batch: Batch) -> list[pa.Table]:
-    rows = [
-        (f.row, f.column, _cells(batch, f.column)[f.row].as_py() if f.column else f.text)
-        + (f.code, f.message)
-        for f in batch.faults
-    ]
+    def value(fault: Fault) -> str | None:
+        return _cells(batch, fault.column)[fault.row].as_py() if fault.column else fault.text
+
+    rows = [(f.row, f.column, value(f), f.code, f.message) for f in batch.faults]
     return [pa.table(list(map(list, zip(*rows, strict=True))), schema=_BAD)] if rows else []
 
 

@@ -8,12 +8,13 @@ from functools import cmp_to_key
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.records import OPEN, Delivery, Slot
-from inbox_assets.loading.decide import accepted, origin_of
+from inbox_assets.loading.decide import accepted
 from inbox_assets.loading.findings import findings_of, reason
 from inbox_assets.loading.gates import Context
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.rebuild import archived
+from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import State, blocked
 
@@ -41,7 +42,11 @@ def passed_versions(workspace: Workspace, day: date, part: str) -> list[Delivery
     """The finished deliveries of a part, earliest first."""
     versions = workspace.ledger.versions(workspace.feed.name, day, part)
     passed = [delivery for delivery in versions if delivery.state == State.FINISHED]
-    return sorted(passed, key=cmp_to_key(lambda one, other: 1 if one.follows(other) else -1))
+    return sorted(passed, key=cmp_to_key(_order))
+
+
+def _order(one: Delivery, other: Delivery) -> int:
+    return 1 if one.follows(other) else -1
 
 
 def roll_back(
@@ -145,7 +150,7 @@ def _read_again(workspace: Workspace, delivery: Delivery) -> Reading:
             "Nothing was rolled back. Ask the sender for it again."
         )
     try:
-        reading = workspace.reader.read_files(origin_of(delivery), paths)
+        reading = workspace.reader.read_files(Origin.of(delivery), paths)
     except BadFile as error:
         findings = [error.finding]
     else:

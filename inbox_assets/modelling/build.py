@@ -100,8 +100,8 @@ class Builder:
             else:
                 changes.remove(schema.model_days, [{"model": key, "day": day}])
             if draft or not record:
-                move = draft and inbox.relative(draft), inbox.relative(self._table.file(day))
-                changes.intend(key, [move])
+                origin = inbox.relative(draft) if draft else None
+                changes.intend(key, [(origin, inbox.relative(self._table.file(day)))])
             changes.announce(key, [(day, "rows" if draft or not record else "checks")])
         recover(inbox, key)
 
@@ -131,7 +131,7 @@ class Builder:
         self._engine.connection.execute(f"create or replace view {name} as {select}")
 
     def _columns(self) -> pa.Schema:
-        """A model that reads itself needs its columns to find its columns, so they start as guesses."""
+        """One that reads itself needs its columns to find them, so they start as guesses."""
         model, types = self._model, self._guesses()
         for _ in range(_WIDENINGS):
             if model.reads_itself:

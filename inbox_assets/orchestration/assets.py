@@ -10,7 +10,7 @@ import dagster as dg
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.home import Home
-from inbox_assets.errors import InboxError, explained
+from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import days_between
 from inbox_assets.loading.workspace import opened
@@ -33,15 +33,14 @@ def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.
     def assets(context: dg.AssetExecutionContext) -> Iterator[Any]:
         task, (first, last) = _task(context), day_range(context)
         with step(context, home, feed.name, progress) as inbox:
-            with tasks.logged(inbox, task, feed.name, first, last) as done:
+            with (
+                tasks.logged(inbox, task, feed.name, first, last) as done,
                 # The feed file as it is now, which may be newer than these definitions.
-                with opened(inbox, today := home.feed(feed.name)) as workspace:
-                    try:
-                        tasks.work(workspace, task, first, last, done)
-                    except Exception as error:
-                        done.errors.append(explained(error))
-                    also = _told_again(inbox, today, task, first, last, failed=bool(done.errors))
-                    yield from feed_events(inbox, today, context.instance, also)
+                opened(inbox, today := home.feed(feed.name)) as workspace,
+            ):
+                tasks.work(workspace, task, first, last, done)
+                also = _told_again(inbox, today, task, first, last, failed=bool(done.errors))
+                yield from feed_events(inbox, today, context.instance, also)
             fail_with(done.errors)
 
     return assets

@@ -38,7 +38,7 @@ def news(
 def standing_layers(
     inbox: Inbox, name: str, day: date, *, held: bool = True
 ) -> list[tuple[date, str]]:
-    """All that there is to tell of a day, as news. `held` says that a delivery of it is held back."""
+    """All that there is to tell of a day, as news. `held`: a delivery of it is held back."""
     known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
     layers = known.layers or (
         ["ham", "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held

@@ -117,7 +117,8 @@ def model_events(
     for day, layers in news(inbox, model.key, also):
         record = built.get(day)
         if "rows" in layers:
-            metadata = {"rows": (record and record.rows) or 0, "dagster/column_schema": columns}
+            rows = (record.rows or 0) if record else 0
+            metadata: dict[str, Any] = {"rows": rows, "dagster/column_schema": columns}
             yield dg.AssetMaterialization(key, partition=str(day), metadata=metadata)
         failed = {verdict.gate: verdict for verdict in (record.verdicts if record else ())}
         verdicts = [failed.get(gate, Verdict(gate, True)) for gate in model.keys.gates.names]

@@ -152,7 +152,8 @@ def _ask(url: str, query: str) -> bool:
 def _reload(url: str) -> bool:
     return _ask(
         url,
-        f'mutation {{reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{__typename}}}}',
+        f'mutation {{reloadRepositoryLocation(repositoryLocationName: "{LOCATION}")'
+        "{__typename}}",
     )
 
 
@@ -170,9 +171,7 @@ def _wait_for(ready: Callable[[], bool], children: list[Child], stop: threading.
 def _restart_the_dead(children: list[Child], say: Say) -> None:
     for child in children:
         if child.process.poll() is not None and time.monotonic() - child.started > 5:
-            say(
-                f"Dagster's {child.name} ended (code {child.process.returncode}), and is started again."
-            )
+            say(f"Dagster's {child.name} ended, and is started again.")
             child.kill_group()
             child.start()
 

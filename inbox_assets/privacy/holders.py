@@ -15,8 +15,8 @@ from inbox_assets.errors import BadFile
 from inbox_assets.formats.sniff import sniff
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.records import Delivery
-from inbox_assets.loading.decide import origin_of
 from inbox_assets.loading.reading import Reader
+from inbox_assets.loading.schemas import Origin
 
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1254", "cp1252", "cp1250", "cp1251", "gb18030")
 _BLOCK = 2**22
@@ -28,7 +28,7 @@ def holds(
     """By its rows where it can be read, else by its bytes. None where neither can tell."""
     if len(paths) == len(delivery.files) and delivery.naming != "manifest":
         with suppress(BadFile):
-            reading = reader.read_files(origin_of(delivery), paths)
+            reading = reader.read_files(Origin.of(delivery), paths)
             reading.discard()
             if reading.holds_erased:
                 return True

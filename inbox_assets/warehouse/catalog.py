@@ -14,7 +14,7 @@ PRIVATE_TABLES = ("held", "texts")
 
 def statements(store: Store, wanted: Collection[tuple[str, str]] | None = None) -> Iterator[str]:
     """With `wanted`, only the schemas that hold those tables."""
-    for schema, name, table in store.tables(wanted and {schema for schema, _ in wanted}):
+    for schema, name, table in store.tables({schema for schema, _ in wanted or ()}):
         prefix, _, layer = name.rpartition("_") if schema != "models" else ("", "", "")
         if layer in PRIVATE_TABLES:
             continue

@@ -89,9 +89,9 @@ def test_times_are_exact_to_the_second(site, connect):
 
 @on(*EVERY)
 def test_odd_names_are_names(site, connect):
-    names = ["Sipariş İzmir.csv", "a [1] 100%.csv", "it's; x=1 +&#.csv", "-l", "Jan 1 12:00 x.csv"]
+    names = ["Sipariş İzmir.csv", "a [1] 100%.csv", "it's; x=1 +&#.csv", "-l"]
     if site.keys["type"] != "smb":
-        names += ['say "*".csv']
+        names += ['say "*".csv', "Jan 1 12:00 x.csv"]
     for name in names:
         site.put(name, name.encode())
     source = connect()

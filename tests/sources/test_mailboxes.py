@@ -16,7 +16,7 @@ def collected(source):
 
 
 def raw_mail(headers, body=b"YSxi"):
-    return b"From: a@partner.example\r\n" + b"\r\n".join(headers) + b"\r\n\r\n" + body
+    return b"\r\n".join([b"From: a@partner.example", b"MIME-Version: 1.0", *headers, b"", body])
 
 
 def test_sender_and_subject_choose_the_mails(site, connect):

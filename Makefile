@@ -1,0 +1,42 @@
+# Needs Python 3.11 or later. Everything is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
+
+.PHONY: demo test lint bench soak constraints
+
+demo: .venv/.product
+	$(BIN)/inbox-assets --home demo demo $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --dist loadgroup $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmark $(ARGS)
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.crashes.soak $(ARGS)
+
+# After an upgrade that passes the tests.
+constraints: .venv/.dev .venv/.bench
+	(echo "# The versions that the tests pass with."; \
+	 $(BIN)/uv pip freeze --quiet --python $(BIN)/python --exclude-editable | grep -v '^\(pip\|uv\)==') > constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e .
+	$(BIN)/python -m compileall -q inbox_assets
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: .venv/.product
+	$(INSTALL) -e ".[$*]"
+	touch $@

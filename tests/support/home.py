@@ -1,0 +1,197 @@
+"""A real home on disk, and the few verbs in which the tests tell their stories."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import duckdb
+from click.testing import CliRunner
+
+from inbox_assets import tasks
+from inbox_assets.audit.verify import verify_feed
+from inbox_assets.cli import main
+from inbox_assets.clock import Clock
+from inbox_assets.config.home import FOLDERS, Home
+from inbox_assets.health.survey import survey
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.collect import collect
+from inbox_assets.loading import resolve, retries
+from inbox_assets.loading.workspace import opened
+from inbox_assets.modelling import build
+from inbox_assets.project import Project
+
+ORDERS = {
+    "start": "2026-03-01",
+    "files": {"pattern": r"orders_(?P<part>[^\W\d_]+)_(?P<day>\d{8}).*\.csv", "stable_for": "0s"},
+    "columns": [
+        {"name": "order_id", "type": "integer", "required": True},
+        {"name": "customer", "type": "text", "personal": True},
+        {"name": "amount", "type": "decimal", "scale": 2},
+    ],
+    "key": ["order_id"],
+    "summary": {"measures": {"orders": "count(*)", "revenue": "sum(amount)"}},
+}
+IZMIR = "orders_izmir_20260302.csv"
+ANKARA = "orders_ankara_20260302.csv"
+MARCH_2 = date(2026, 3, 2)
+
+
+def orders(amounts, first_id=1, customer="c{}"):
+    rows = (f"{id},{customer.format(id)},{amount}\n" for id, amount in enumerate(amounts, first_id))
+    return "order_id,customer,amount\n" + "".join(rows)
+
+
+class SetClock(Clock):
+    """Stands still, but for sleep. `during_sleep` is called once, in the next one."""
+
+    def __init__(self):
+        self.moment = datetime(2026, 3, 20, 12, tzinfo=UTC)
+        self.during_sleep = None
+
+    def now(self):
+        return self.moment
+
+    def sleep(self, seconds):
+        act, self.during_sleep = self.during_sleep, None
+        if act:
+            act()
+        self.advance(seconds=seconds)
+
+    def advance(self, **delta):
+        self.moment += timedelta(**delta)
+
+
+class SampleHome:
+    """`run` and `backfill` call the rules without Dagster, on a set clock. `cli` is the real thing."""
+
+    def __init__(self, root, feed=True):
+        self.root = Path(root)
+        self.home, self.clock = Home(self.root), SetClock()
+        if feed:
+            self.feed()
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def feed(self, name="orders", **keys):
+        """The sample feed with other keys. `files` is merged, and None takes a key out."""
+        whole = ORDERS | keys | {"files": ORDERS["files"] | keys.get("files", {})}
+        whole = {key: value for key, value in whole.items() if value is not None}
+        self.write(f"feeds/{name}.yaml", json.dumps(whole, indent=1, ensure_ascii=False))
+
+    def settings(self, **keys):
+        self.write("inbox.yaml", json.dumps(keys, indent=1))
+
+    def drop(self, name=IZMIR, content=None, *, amounts=("10.00", "5.00"), feed="orders", **more):
+        content = orders(amounts, **more) if content is None else content
+        return self.write(f"data/{feed}/gelen/{name}", content)
+
+    @contextmanager
+    def open(self):
+        project = Project.read(self.home)
+        with Inbox(self.home, clock=self.clock) as inbox:
+            project.prepare(inbox)
+            yield inbox, project
+
+    @contextmanager
+    def workspace(self, feed="orders"):
+        with self.open() as (inbox, project), opened(inbox, project.feed(feed)) as workspace:
+            yield workspace
+
+    def scan(self, patience=timedelta(minutes=1)):
+        with self.open() as (inbox, project):
+            for name, feed in project.feeds.items():
+                collect(inbox, feed, project.neighbours[name], patience=patience)
+
+    def load(self, task="load", first=date.min, last=date.max, *, hurry=True):
+        """Returns the faults."""
+        done = tasks.Done()
+        with self.open() as (inbox, project):
+            for name in project.feeds:
+                if hurry:
+                    retries.hurry(inbox, name)
+                with opened(inbox, project.feed(name)) as workspace:
+                    tasks.work(workspace, task, first, last, done)
+            for model in project.models.values():
+                with build.opened(inbox, model, project.feeds) as builder:
+                    builder.build()
+        return [str(error) for error in done.errors]
+
+    def run(self):
+        self.scan()
+        assert self.load() == []
+
+    def deliver(self, *args, **keys):
+        self.drop(*args, **keys)
+        self.run()
+
+    def backfill(self, first=date.min, last=date.max):
+        assert self.load("backfill", first, last) == []
+
+    def replay(self, *accept, feed="orders"):
+        with self.open() as (inbox, project):
+            resolve.replay(inbox, project.feed(feed), failed=not accept, accept=accept, actor="t")
+        assert self.load() == []
+
+    def sql(self, query):
+        with self.open(), duckdb.connect(str(self.home.warehouse), read_only=True) as warehouse:
+            return warehouse.execute("set TimeZone = 'UTC'").execute(query).fetchall()
+
+    def column(self, query):
+        return [value for (value,) in self.sql(query)]
+
+    def amounts(self, layer="temiz"):
+        return self.column(f"select amount::text from orders.{layer} order by _day, _part, _line")
+
+    def states(self):
+        return self.column("select state from inbox.files order by delivery")
+
+    def reason(self):
+        """Of the last delivery."""
+        return self.column("select reason from inbox.files order by delivery")[-1]
+
+    def files(self, folder, feed="orders"):
+        top = self.home.folder(feed, folder)
+        found = (path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file())
+        return sorted(name for name in found if ".report." not in name)
+
+    def everywhere(self, feed="orders"):
+        return [f"{folder}/{name}" for folder in FOLDERS for name in self.files(folder, feed)]
+
+    def problems(self, severity="error"):
+        with self.open() as (inbox, project):
+            return [p for p in survey(inbox, project, look=True).problems if p.severity == severity]
+
+    def kinds(self, severity="error"):
+        return [problem.kind for problem in self.problems(severity)]
+
+    def disagreements(self, feed="orders"):
+        with self.workspace(feed) as workspace:
+            return [str(finding) for finding in verify_feed(workspace)]
+
+    def cli(self, *arguments, code=0, input=None):
+        words = ["--home", str(self.root), *map(str, arguments)]
+        result = CliRunner().invoke(main, words, input, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        assert "Traceback" not in result.output
+        return result
+
+    def command(self, *arguments):
+        return [
+            sys.executable,
+            "-m",
+            "inbox_assets",
+            "--home",
+            str(self.root),
+            *map(str, arguments),
+        ]
+
+    def spawn(self, *arguments, **keys):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(self.command(*arguments), **pipes | keys)
