@@ -53,6 +53,7 @@ def open_instance(home: Home, settings: Settings) -> dg.DagsterInstance:
 def _configuration(settings: Settings) -> dict[str, Any]:
     configuration: dict[str, Any] = {
         "telemetry": {"enabled": False},
+        "nux": {"enabled": False},
         "run_coordinator": {
             "module": "dagster",
             "class": "QueuedRunCoordinator",
