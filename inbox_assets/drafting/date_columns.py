@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from inbox_assets.config.time_format import fault_in
 from inbox_assets.drafting import words
 from inbox_assets.drafting.draft import DraftColumn
-from inbox_assets.drafting.probe import Hints, Probe, Probed, probe
+from inbox_assets.drafting.probe import Hints, Probed, probe
 from inbox_assets.drafting.samples import Values
 
 _NINES = str.maketrans("0123456789", "9" * 10)
@@ -32,7 +32,7 @@ def draft_date(name: str, values: Values, hints: Hints) -> DraftColumn | None:
     in_order = any((m := _NUMBERS.match(shape)) and len(m[1]) < 4 for shape in shapes)
     if not usual.codes and not in_order:
         return _column(usual, [], [], every)
-    readings: dict[str, tuple[list[str], Probe]] = {}
+    readings: dict[str, tuple[list[str], Probed]] = {}
     for order in _ORDERS:
         forms = {_format(shape, order) for shape in shapes}
         formats = sorted(form for form in forms if form and not fault_in(form, "timestamp"))

@@ -117,8 +117,8 @@ def _split(texts: list[str]) -> tuple[str, list[str], str]:
     shared: list[list[str]] = [[], []]
     for side, at in zip(shared, (0, -1), strict=True):
         while all(rows) and len({row[at].casefold() for row in rows}) == 1:
-            shared = [row.pop(at) for row in rows]
-            side.append(shared[0])
+            tokens = [row.pop(at) for row in rows]
+            side.append(tokens[0])
     return (
         _literal("".join(shared[0])),
         ["".join(r) for r in rows],
