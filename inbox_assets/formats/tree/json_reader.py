@@ -85,7 +85,7 @@ def _walk_lines(
         except RecursionError:
             raise json_scanner.too_deep(limits, line) from None
         except json.JSONDecodeError as error:
-            reason = error.msg.removesuffix(" at").removesuffix(" starting")
+            reason = json_scanner.cause(error.msg, text[error.pos : error.pos + 1])
             problem = "bad_json", f"The line is not valid JSON ({reason}). Ask the sender for it."
             yield Record((), (), line, (), [], len(text), text, problem)
             continue

@@ -24,6 +24,13 @@ DECODER = json.JSONDecoder(
 )
 _NOT_SPACE = re.compile(r"[^ \t\n]")
 _BOOLEANS = {True: Native("true"), False: Native("false")}
+_SIGNS = {
+    "/": "a comment",
+    "#": "a comment",
+    "`": "a Markdown fence",
+    "'": "single quotes",
+    "\ufeff": "a byte order mark, as where files were joined",
+}
 _MARGIN = 16
 """A value that ends or fails this near the end of the buffer may only be cut by it."""
 
@@ -152,8 +159,18 @@ class Scanner:
     def _error(self, reason: str) -> BadFile:
         line = self._here()
         cut = "Unterminated" in reason or not self._peek()
-        fault = "is cut off" if cut else f"is not valid ({reason.removesuffix(' at')})"
+        fault = "is cut off" if cut else f"is not valid ({cause(reason, self._peek())})"
         return BadFile("bad_json", f"The JSON {fault}. Ask the sender to send it again.", line=line)
+
+
+def cause(reason: str, sign: str) -> str:
+    """The decoder's `reason` in plain words, given the sign at which it stopped."""
+    wants_an_item = reason.startswith(("Expecting value", "Expecting property name"))
+    if "trailing comma" in reason or (wants_an_item and sign in ("]", "}")):
+        return "a comma or colon with nothing after it"
+    if "control character" in reason:
+        return "a bare tab or line break inside a text"
+    return _SIGNS.get(sign) or reason.removesuffix(" at").removesuffix(" starting")
 
 
 def record(

@@ -105,7 +105,13 @@ class Schema:
     def _errors(self, text: str, line: int | None) -> Iterator[ValidationError]:
         try:
             document = json.loads(text, parse_float=_number, parse_int=_number)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data" and not line:
+                message = (
+                    f"More follows the one document that {self._name} describes. Ask the sender "
+                    "for one document a file, or one a line."
+                )
+                raise BadFile(_CODE, message, line=error.lineno) from None
             # The scanner reports it, with its line.
             return
         try:

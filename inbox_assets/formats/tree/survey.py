@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
@@ -13,7 +14,8 @@ from inbox_assets.model import Finding, printable
 
 _MOST_PLACES = 20_000
 _LONG_LIST = 10
-_FAILURE = re.compile("error|fault|exception")
+_FAILURE = re.compile("error|(?<!de)fault|exception|hata|fehler")
+_ALL_WELL = re.compile(r"(?i)\s*(?:0*|false|none|no|ok|success)\s*")
 
 
 class Survey:
@@ -31,6 +33,7 @@ class Survey:
         self._leaves: Counter[Place] = Counter()
         self._empty: set[Place] = set()
         self._has_values = False
+        self._failure: Place | None = None
         self.repeated: set[Place] = set()
 
     def add(self, event: Event, is_field: bool = False) -> None:
@@ -47,6 +50,8 @@ class Survey:
                 self._empty.add(place)
         if isinstance(event, Leaf) and event.text and not is_field:
             self._has_values |= not (self._xml and place[-1].startswith("@") and len(place) == 2)
+            if not self._failure and _names_a_failure(place):
+                self._failure = None if _ALL_WELL.fullmatch(event.text) else place
 
     def scores(self) -> dict[Place, int]:
         """How many of the declared columns each place has."""
@@ -112,6 +117,12 @@ class Survey:
         """A file with no record is a day without rows only if it looks like one."""
         scores = self.scores()
         elsewhere = [place for place, score in scores.items() if score * 2 > self._wanted]
+        if self._failure and not elsewhere:
+            raise BadFile(
+                "no_records",
+                f"The file has no records, and reports an error at {_listed([self._failure])}. "
+                "Ask the sender to send it again.",
+            )
         if not elsewhere and self._looks_empty(route):
             return
         where = f"`format.record` in {self._request.feed_file}"
@@ -121,11 +132,14 @@ class Survey:
             found = f'The file has no record "{self._request.format.record}".'
         if elsewhere:
             advice = f"The columns are at {_listed(elsewhere)}: correct {where}."
+        elif not self._xml and len(self._empty) == 1 and not self._lists():
+            advice = f"If {_listed(list(self._empty))} is their empty list, name it in {where}."
         elif likely := self._likely():
             advice = f"If they are at {_listed([likely])}, set {where}, and each column's `path`."
         else:
             advice = f"Set {where}."
-        advice += " Give `record` as a whole path for a file without records to count as empty."
+        if self._xml and not elsewhere:
+            advice += " Give `record` as a whole path for a file without records to count as empty."
         raise BadFile("no_records", f"{found} {advice}")
 
     def _looks_empty(self, route: Route | None) -> bool:
@@ -133,7 +147,7 @@ class Survey:
             if route:
                 return not self._opens or any(route.ends(steps_of(at)) for at in self._empty)
             return not self._has_values and (bool(self._empty) or not self._opens)
-        if any(_FAILURE.search(fold(place[-1])) for place in self._opens if len(place) == 1):
+        if any(_names_a_failure(place) for place in self._opens if len(place) == 1):
             return False
         if route and route.steps:
             parent = Route(route.steps[:-1], anchored=route.anchored)
@@ -192,11 +206,22 @@ class Survey:
             if best and place[:-1] == best and sizes[place] * 2 > sizes[best]:
                 direct = (leaf for leaf in self._leaves if leaf[:-1] == best)
                 bare = all(leaf[-1].startswith("@") for leaf in direct)
-                best = place if bare or fold(best[-1]).startswith(fold(place[-1])) else best
+                lists_one = any(inner[:-1] == place and _is_plural(inner) for inner in sizes)
+                best = place if bare or lists_one or _is_plural(place) else best
         bare_lists = [leaf for leaf in self._leaves if leaf in self.repeated]
         if bare_lists and self._leaves[bare_lists[0]] * 2 > self._leaves.total():
             return bare_lists[0]
         return best
+
+
+def _is_plural(place: Place) -> bool:
+    """Whether its parent is named after it, as in `orders/order`."""
+    return fold(place[-2]).startswith(fold(place[-1]))
+
+
+@lru_cache(maxsize=4096)
+def _names_a_failure(place: Place) -> bool:
+    return any(_FAILURE.search(fold(name)) for name in place)
 
 
 def _listed(places: list[Place]) -> str:

@@ -22,6 +22,12 @@ _DOUBLE_BYTE = ("gb", "big5", "shift", "euc", "cp9", "iso2022")
 _ENTITY = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z_][\w.:-]{0,60};")
 _ABOUT_THE_SCHEMA = ("schemaLocation", "noNamespaceSchemaLocation", "nil")
 _CUT_OFF = ("no element found", "unclosed token", "unclosed CDATA section", "partial character")
+_CAUSES = {
+    "not well-formed (invalid token)": "a bare & or <, a control character, or a broken tag",
+    "undefined entity": "an entity that XML does not have, as those of HTML are",
+    "junk after document element": "more follows the end of the root element",
+    "mismatched tag": "an end tag does not match its start tag",
+}
 
 
 def read_xml(path: Path, request: Request, notes: Notes) -> Iterator[Batch]:
@@ -108,14 +114,17 @@ class _Parser:
         """An empty block ends the file."""
         last = not block
         if not self._fed:
-            self._blank_lines += block[: len(block) - len(block.lstrip())].count(b"\n")
+            blank = block[: len(block) - len(block.lstrip())]
+            self._blank_lines += len(re.findall(rb"\r\n?|\n", blank))
             block = block.lstrip()
         self._fed += len(block)
         try:
             self._expat.Parse(block, last)
         except expat.ExpatError as error:
             reason = expat.ErrorString(error.code)
-            fault = "is cut off" if reason in _CUT_OFF else f"is not well formed ({reason})"
+            cause = _CAUSES.get(reason, reason)
+            fault = f"is not well formed at character {error.offset + 1:,} of the line: {cause}"
+            fault = "is cut off" if reason in _CUT_OFF else fault
             message = f"The XML {fault}. Ask the sender to send it again."
             raise BadFile("bad_xml", message, line=error.lineno + self._blank_lines) from None
         # Under a DTD that it has not read, expat drops an unknown entity from an attribute.
