@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from inbox_assets.config.home import Home
-from inbox_assets.errors import ConfigError
+from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.model import printable
 
 
@@ -41,7 +41,11 @@ def infer(home: Home, samples: tuple[Path, ...], feed: str | None, locale: str |
     else:
         from inbox_assets.drafting.infer import infer as from_samples
 
-        draft = from_samples(paths, settings=settings, locale=locale, today=today, track=_track)
+        try:
+            draft = from_samples(paths, settings=settings, locale=locale, today=today, track=_track)
+        except BadFile as error:
+            click.echo(str(error), err=True)
+            sys.exit(1)
     if target is None:
         click.echo(draft.text.encode(), nl=False)
         return

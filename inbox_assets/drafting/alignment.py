@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from inbox_assets.config.base import fold
 from inbox_assets.config.columns import Column
 from inbox_assets.drafting.samples import Sample, Values
+from inbox_assets.drafting.words import words
 from inbox_assets.formats.header import is_value, match_names
 
 
@@ -29,6 +30,7 @@ class Strand:
         self.values.texts |= values.texts
         self.values.natives |= values.natives
         self.values.unique &= values.unique
+        self.values.has_gaps |= values.has_gaps
 
 
 def align(samples: Sequence[Sample]) -> list[Strand]:
@@ -78,7 +80,8 @@ def _likeness(old: Strand, new: Strand, samples: Sequence[Sample]) -> float:
         return 0
     short, long = sorted((fold(old.spellings[0]), fold(new.spellings[0])), key=len)
     similar = difflib.SequenceMatcher(None, short, long).ratio()
-    if len(short) >= 3 and long.startswith(short):
+    fewer, more = sorted((set(words(s.spellings[0])) for s in (old, new)), key=len)
+    if len(short) >= 3 and (long.startswith(short) or fewer <= more):
         similar = max(similar, 0.8)
     places = set()
     for strand in (old, new):

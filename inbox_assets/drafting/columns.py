@@ -35,13 +35,25 @@ def draft_table(samples: Sequence[Sample], locale: str | None, days: frozenset[d
         always = len(strand.headers) == len(samples) and sum(s.rows for s in samples) > 1
         if always and strand.values.unique and words.is_key(name) and not table.likely_key:
             table.likely_key = name
+    table.notes += _lists(table)
     return table
+
+
+def _lists(table: DraftTable) -> list[str]:
+    found = (re.match(r"(.+?)\[\d+\]", column.keys.get("path", "")) for column in table.columns)
+    return [
+        f'A record holds a list, "{name}". Its items are taken by number, and any further ones '
+        "are kept in `_extra`. For a row per item, make it the `record`, and reach the values "
+        "around it with `../`."
+        for name in dict.fromkeys(match[1] for match in found if match)
+    ]
 
 
 def _name(strand: Strand, strands: list[Strand], taken: set[str], position: int) -> str:
     # A name that is exactly another column's header would claim that column.
     others = {s.casefold() for other in strands if other is not strand for s in other.spellings}
-    return words.sql_name(strand.spellings[0], taken | others, f"column_{position + 1}")
+    header = re.sub(r"^\[\d+\]$", "", strand.spellings[0])
+    return words.sql_name(header, taken | others, f"column_{position + 1}")
 
 
 def _place(column: DraftColumn, strand: Strand, samples: Sequence[Sample]) -> None:
@@ -59,7 +71,8 @@ def _place(column: DraftColumn, strand: Strand, samples: Sequence[Sample]) -> No
         or re.search(r"[^\w\s/.()-]", spellings[0])
     ):
         column.keys["aliases"] = [spelling for spelling in spellings if spelling != column.name]
-    if len(strand.headers) < len(samples):
+    optional = latest.detected["type"] in _TREES and strand.values.has_gaps
+    if optional or len(strand.headers) < len(samples):
         column.keys["may_be_absent"] = True
     for old, new in strand.renames:
         column.notes.append(

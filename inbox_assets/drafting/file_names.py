@@ -7,22 +7,23 @@ from datetime import date, datetime
 
 from inbox_assets.loading.values.locales import date_order
 
+_MARK = {"-": "-", "_": "_", ".": r"\.", " ": " "}
 _TIME_AFTER = r"(?=(?:\d{4}|\d{6}|\d{9})?(?!\d))"
 _SPELLINGS: list[tuple[str, tuple[str, ...]]] = [
-    *((rf"\d{{4}}{re.escape(s)}\d\d?{re.escape(s)}\d\d?", (f"%Y{s}%m{s}%d",)) for s in "-_. "),
+    *((rf"\d{{4}}{_MARK[s]}\d\d?{_MARK[s]}\d\d?", (f"%Y{s}%m{s}%d",)) for s in "-_. "),
     *(
-        (rf"\d\d?{re.escape(s)}\d\d?{re.escape(s)}\d{{4}}", (f"%d{s}%m{s}%Y", f"%m{s}%d{s}%Y"))
+        (rf"\d\d?{_MARK[s]}\d\d?{_MARK[s]}\d{{4}}", (f"%d{s}%m{s}%Y", f"%m{s}%d{s}%Y"))
         for s in "-_. "
     ),
     (r"\d{8}", ("%Y%m%d", "%d%m%Y", "%m%d%Y")),
     *((rf"\d\d?{s}[a-z]{{3}}{s}\d{{4}}", (f"%d{s}%b{s}%Y",)) for s in ("", "-", "_", " ")),
     *(
-        (rf"\d\d{re.escape(s)}\d\d{re.escape(s)}\d\d", tuple(map(s.join, orders)))
+        (rf"\d\d{_MARK[s]}\d\d{_MARK[s]}\d\d", tuple(map(s.join, orders)))
         for s in "-_."
         for orders in [[("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%y", "%m", "%d")]]
     ),
     (r"\d{6}", ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m")),
-    *((rf"\d{{4}}{re.escape(s)}\d\d", (f"%Y{s}%m",)) for s in "-_."),
+    *((rf"\d{{4}}{_MARK[s]}\d\d", (f"%Y{s}%m",)) for s in "-_."),
 ]
 _TOKEN = re.compile(r"[^\W_]+|.", re.DOTALL)
 _ENDING = re.compile(r"(?:\.[A-Za-z][A-Za-z0-9]{0,4}){0,3}$")
@@ -53,9 +54,13 @@ def draft_naming(file_names: Sequence[str], locale: str | None, today: date) -> 
         _split([match.string[match.end() :] for match in matches]),
     ]
     before, after = _sides(sides, days, naming)
-    pattern = f"{before}(?P<day>{spelling}){after}{ending}"
-    naming.files = {"pattern": pattern, **naming.files}
-    _check_slots(pattern, names, naming)
+    stem = f"{before}(?P<day>{spelling}){after}"
+    varies_twice = all(all(middles) for _, middles, _ in sides) and "<version>" not in stem
+    if varies_twice and _share_a_slot(stem + ending, names):
+        # A branch before the day and a counter after it: neither alone tells the files apart.
+        stem = f"(?P<part>{stem.replace('(?P<part>.+)', '.+')})"
+    naming.files = {"pattern": stem + ending, **naming.files}
+    _check_slots(stem + ending, names, naming)
     return naming
 
 
@@ -96,7 +101,8 @@ def _choose(
 
     def unlikeliness(form: str) -> tuple[bool, bool, int, int]:
         days = readings[form]
-        against_locale = order(form) in ("dmy", "mdy") and order(form) != date_order(locale)
+        usual = date_order(locale) or ("dmy" if "." in form else None)
+        against_locale = order(form) in ("dmy", "mdy") and order(form) != usual
         years_ago = today.year - max(days).year
         return max(days) > today, against_locale, (max(days) - min(days)).days, years_ago
 
@@ -144,7 +150,8 @@ def _sides(sides: list[tuple[str, list[str], str]], days: list[date], naming: Na
         if not any(middles):
             middle = ""
         elif all(re.fullmatch(r"(?i)(?:[-_. ]?v\d+)?", text) for text in middles):
-            middle = r"[-_. ]?v(?P<version>\d+)"
+            mark = "" if all(text[:1].isalpha() for text in middles) else "[-_. ]?"
+            middle = rf"{mark}v(?P<version>\d+)"
             middle = middle if all(middles) else f"(?:{middle})?"
             middle = ".*" if "<version>" in "".join(patterns) else middle
         elif not all(middles) or "<part>" in "".join(patterns):
@@ -163,10 +170,19 @@ def _sides(sides: list[tuple[str, list[str], str]], days: list[date], naming: Na
     return patterns
 
 
-def _check_slots(pattern: str, names: list[str], naming: Naming) -> None:
+def _share_a_slot(pattern: str, names: list[str]) -> bool:
     matches = [re.fullmatch(pattern, name, re.IGNORECASE | re.DOTALL) for name in names]
     slots = {tuple((text or "").casefold() for text in m.groups()) for m in matches if m}
-    if len(slots) < len(names):
+    return len(slots) < len(names)
+
+
+def _check_slots(pattern: str, names: list[str], naming: Naming) -> None:
+    if "<part>" in pattern and (".*" in pattern or _share_a_slot(pattern, names)):
+        naming.notes.append(
+            "More than the day and the part varies in the names. A later file for the same day "
+            "and part replaces the earlier one; if it adds to it, widen the group `part`."
+        )
+    elif _share_a_slot(pattern, names):
         naming.notes.append(
             "Some samples are for the same day, and their names do not say whether the later one "
             "corrects the earlier or adds to it. It is quarantined until `on_second_file` says "

@@ -8,6 +8,14 @@ from inbox_assets.drafting.samples import Sample
 from inbox_assets.formats.header import is_value
 
 _NOT_LETTERS = r"[\W\d]*"
+_LOCALES = {
+    "cp1250": "pl_PL",
+    "cp1251": "ru_RU",
+    "cp1252": "en_GB",
+    "cp1253": "el_GR",
+    "cp1254": "tr_TR",
+    "gb18030": "zh_CN",
+}
 
 
 def draft_format(draft: Draft, samples: Sequence[Sample]) -> None:
@@ -30,9 +38,13 @@ def draft_format(draft: Draft, samples: Sequence[Sample]) -> None:
             draft.format["delimiter"] = "tab" if delimiter == "\t" else delimiter
     if "" in draft.tables and (record := agreed("record")):
         draft.format["record"] = record
-    if any(w.code == "other_sheet" for sample in samples for w in sample.warnings):
-        note = "The workbook has other sheets with data, which are not read. For several tables, "
-        draft.note("format", note + "give each its `sheet` and `columns` under `tables`.")
+    warnings = {w.code: w.message for sample in samples for w in sample.warnings}
+    if unread := warnings.get("other_records"):
+        note = " For several tables, give each its `record` and `columns` under `tables`."
+        draft.note("format", unread.partition(" If that")[0] + note)
+    if unread := warnings.get("other_sheet"):
+        note = " For several tables, give each its `sheet` and `columns` under `tables`."
+        draft.note("format", unread.partition(" Name the")[0] + note)
         if sheet := agreed("sheet"):
             draft.format["sheet"] = sheet
     _encoding(draft, samples)
@@ -44,13 +56,14 @@ def _encoding(draft: Draft, samples: Sequence[Sample]) -> None:
     guesses = [sample.guessed_encoding for sample in samples if sample.guessed_encoding]
     if not guesses:
         return
-    # A declared encoding is strict, and would garble the samples that are in Unicode.
-    if any(_is_unicode(sample) for sample in samples):
-        note = f"Some samples are Unicode and others probably {guesses[0]}. Set `locale`, which "
-        draft.note("format", note + "reads both.")
-        return
     # Turkish text without ğ, ı or ş looks like cp1252.
     encoding = "cp1254" if "cp1254" in guesses else max(guesses, key=guesses.count)
+    # A declared encoding is strict, and would refuse the samples that are in Unicode.
+    if any(_is_unicode(sample) for sample in samples):
+        draft.locale = draft.locale or _LOCALES.get(encoding)
+        note = f"Some samples are Unicode and others probably {encoding}. The sender's `locale` "
+        draft.note("format", note + f"reads both; {draft.locale or 'none'} is assumed.")
+        return
     draft.format["encoding"] = encoding
     draft.note(
         "format",

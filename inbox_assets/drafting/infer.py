@@ -3,27 +3,27 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from inbox_assets.config.base import fold
 from inbox_assets.config.feed import parse_feed
 from inbox_assets.config.format import Format
 from inbox_assets.config.settings import Settings
-from inbox_assets.drafting import words
+from inbox_assets.drafting import grouping
 from inbox_assets.drafting.columns import draft_table
 from inbox_assets.drafting.draft import Draft
 from inbox_assets.drafting.file_names import Naming, draft_naming
 from inbox_assets.drafting.formats import draft_format
-from inbox_assets.drafting.samples import Sample, read_sample
+from inbox_assets.drafting.grouping import Source
+from inbox_assets.drafting.samples import Sample, read_sample, with_format
 from inbox_assets.drafting.trial import Trial, try_sample
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.model import Finding, printable
 
-Source = tuple[Sample, Path]
 _MOST_NOTES = 10
 
 
@@ -39,14 +39,12 @@ def infer(
     spoken = locale or settings.locale
     request = Request((), locale=spoken, limits=settings.limits)
     with tempfile.TemporaryDirectory(prefix="inbox-infer-") as scratch:
-        sources, refusals = _read_all(track(paths), request, Path(scratch))
-        if not sources:
-            first = refusals[0]
-            raise BadFile(first.code, first.message, line=first.line, file=first.file)
-        names = [sample.file for sample, _ in sources]
+        found = _read_all(track(paths), request, Path(scratch))
+        sources = found.sources
+        names = [sample.file for sample, _ in sources] + found.empty
         naming = draft_naming(names, spoken, today)
         sources.sort(key=lambda source: (naming.days.get(source[0].file, today), source[0].file))
-        groups = _tables(sources)
+        groups = grouping.tables(sources)
         days = frozenset(naming.days.values())
         draft = Draft(
             origin=f"{len(set(names))} samples" if len(set(names)) > 1 else f'"{names[0]}"',
@@ -58,11 +56,13 @@ def infer(
             },
         )
         for name, group in groups.items():
-            if name:
-                draft.tables[name].place["member"] = _member_pattern(group)
+            rest = [s.member for n, own in groups.items() if n != name for s, _ in own if s.member]
+            if name or (found.other_members and any(sample.member for sample, _ in group)):
+                place = draft.tables[name].place if name else draft.format
+                place["member"] = grouping.member_pattern(group, rest + found.other_members)
         _files(draft, naming)
         draft_format(draft, [sample for sample, _ in sources])
-        problems = [f"Left out, as it cannot be read: {finding}" for finding in refusals]
+        problems = [f"Left out: {finding}" for finding in found.refusals]
         for name, group in groups.items():
             problems += _try(draft, name, group, settings)
     for problem in problems[:_MOST_NOTES]:
@@ -72,12 +72,23 @@ def infer(
     return draft
 
 
-def _read_all(
-    paths: Iterable[Path], request: Request, scratch: Path
-) -> tuple[list[Source], list[Finding]]:
-    sources, refusals = [], []
+@dataclass
+class _Found:
+    sources: list[Source] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
+    """Files with neither columns nor rows. Only their names say something."""
+    refusals: list[Finding] = field(default_factory=list)
+    other_members: list[str] = field(default_factory=list)
+
+    def leave_out(self, file: str, member: str | None, finding: Finding) -> None:
+        place = f"{file}/{member}" if member else file
+        self.refusals.append(replace(finding, file=printable(place)))
+        self.other_members += [member] if member else []
+
+
+def _read_all(paths: Iterable[Path], request: Request, scratch: Path) -> _Found:
+    found = _Found()
     for index, path in enumerate(paths):
-        name = printable(path.name)
         try:
             members = unwrap(
                 path,
@@ -88,55 +99,44 @@ def _read_all(
                 locale=request.locale,
             )
         except BadFile as error:
-            refusals.append(replace(error.finding, file=name))
+            found.leave_out(path.name, None, error.finding)
             continue
         for member in members:
             try:
                 sample = read_sample(member.path, path.name, member.name, request)
-                if not sample.columns:
-                    raise BadFile("no_header", "It has no columns. Give a sample with rows.")
-                sources.append((sample, member.path))
             except BadFile as error:
-                place = f"{name}/{printable(member.name)}" if member.name else name
-                refusals.append(replace(error.finding, file=place))
-    return sources, refusals
+                found.leave_out(path.name, member.name, error.finding)
+                continue
+            found.sources.append((sample, member.path))
+    sources = _at_one_record(found.sources, request)
+    found.sources = [source for source in sources if source[0].columns]
+    found.empty = [sample.file for sample, _ in sources if not sample.columns]
+    if not found.sources:
+        first = next(iter(found.refusals), Finding("no_header", "Give a sample that has rows."))
+        raise BadFile(first.code, f"No sample could be read. {first}")
+    for stray in grouping.strays(found.sources):
+        found.sources.remove(stray)
+        finding = Finding("stray", "It has none of the other samples' columns.")
+        found.leave_out(stray[0].file, stray[0].member, finding)
+    return found
 
 
-def _tables(sources: list[Source]) -> dict[str, list[Source]]:
-    """Members of one archive are several tables where their columns mostly differ."""
-    groups: list[list[Source]] = []
-    for source in sources:
-        for group in groups:
-            if _same_table(source[0], group[-1][0]):
-                group.append(source)
-                break
-        else:
-            groups.append([source])
-    files = [name for group in groups for name in {sample.file for sample, _ in group}]
-    if len(files) == len(set(files)) or not all(sample.member for sample, _ in sources):
-        return {"": sources}
-    tables: dict[str, list[Source]] = {}
-    for group in groups:
-        stem = re.sub(r"[^A-Za-z]+", " ", " ".join(words.words(_stem(group[0][0]))))
-        tables[words.sql_name(stem, tables, "table")] = group
-    return tables
+def _at_one_record(sources: list[Source], request: Request) -> list[Source]:
+    """A tree with one record or none does not show what repeats; the fullest sample does."""
+    trees = [sample for sample, _ in sources if "record" in sample.detected]
+    if not trees:
+        return sources
+    fullest = max(trees, key=lambda sample: (sample.rows, sample.detected["record"] != "$"))
+    record = fullest.detected["record"]
+    there = with_format(request, record=record)
 
+    def again(sample: Sample, path: Path) -> Sample:
+        if sample.rows <= 1 and sample.detected.get("record", record) != record:
+            with suppress(BadFile):
+                return read_sample(path, sample.file, sample.member, there)
+        return sample
 
-def _stem(sample: Sample) -> str:
-    return PurePosixPath(sample.member or "").stem
-
-
-def _same_table(one: Sample, other: Sample) -> bool:
-    first, second = ({fold(name) for name in sample.columns} for sample in (one, other))
-    if one.file != other.file and re.sub(r"\d", "", _stem(one)) == re.sub(r"\d", "", _stem(other)):
-        return True
-    return len(first & second) * 4 >= len(first | second) * 3
-
-
-def _member_pattern(group: list[Source]) -> str:
-    names = {PurePosixPath(sample.member or "").name for sample, _ in group}
-    patterns = sorted({re.sub(r"\d+", r"\\d+", re.escape(name)) for name in names})
-    return f"(?:.*/)?(?:{'|'.join(patterns)})" if len(patterns) > 1 else f"(?:.*/)?{patterns[0]}"
+    return [(again(sample, path), path) for sample, path in sources]
 
 
 def _files(draft: Draft, naming: Naming) -> None:
@@ -146,7 +146,7 @@ def _files(draft: Draft, naming: Naming) -> None:
     if not naming.days:
         columns = [column for table in draft.tables.values() for column in table.columns]
         dated = [c.name for c in columns if c.keys["type"] in ("date", "timestamp")]
-        note = "The names hold no day, so a file belongs to the day on which it arrives."
+        note = "No day was found in all the names, so a file belongs to the day of its arrival."
         if dated:
             note += f" To give each row its own day, set `day_from: {dated[0]}`, and `start`."
         draft.note("files", note)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from inbox_assets.config.columns import Column
 from inbox_assets.drafting.widths import fixed_widths
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Notes, Request
+from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
+from inbox_assets.formats.totals import FOOTER, is_labelled
 from inbox_assets.loading.values.buffers import numbers_of, strings_of
 from inbox_assets.loading.values.cells import Cells, tidy
 from inbox_assets.model import Finding, StartOver
@@ -29,8 +32,11 @@ class Values:
     natives: set[str] = field(default_factory=set)
     unique: bool = True
     """No value is missing or repeated, as far as all were kept."""
+    has_gaps: bool = False
+    """Some record has no such value, not even an empty one."""
 
     def add(self, cells: pa.Array, native: pa.Array | None) -> None:
+        self.has_gaps |= bool(cells.null_count)
         cells = tidy(cells).array
         before = len(self.texts) + len(self.natives)
         if native is None:
@@ -86,9 +92,8 @@ def read_sample(path: Path, file: str, member: str | None, request: Request) -> 
         likely = re.search(r"`format\.encoding: ([\w-]+)`", error.finding.message)
         if error.finding.code != "encoding" or not likely:
             raise
-    format = request.format.model_copy(update={"encoding": likely[1]})
     sample = Sample(file, member, guessed_encoding=likely[1])
-    return _read(path, sample, replace(request, format=format))
+    return _read(path, sample, with_format(request, encoding=likely[1]))
 
 
 def _read(path: Path, blank: Sample, request: Request) -> Sample:
@@ -103,15 +108,32 @@ def _read(path: Path, blank: Sample, request: Request) -> Sample:
     names = dict.fromkeys([*notes.header, *sample.columns])
     sample.columns = {name: sample.columns.get(name, Values()) for name in names}
     sample.detected, sample.warnings = notes.detected, notes.warnings
+    if notes.detected.get("header") == "false" and request.format.header is None:
+        # A header with years in it looks like a row, but it spoils the columns of numbers.
+        with suppress(BadFile):
+            headed = _read(path, blank, with_format(request, header=True))
+            if headed.rows and _columns_of_values(headed) > _columns_of_values(sample):
+                headed.detected["header"] = "true"
+                return headed
     if notes.detected["type"] == "csv" and notes.detected.get("delimiter") in ("", ","):
         widths, has_header = fixed_widths(path, request)
         if widths:
             columns = tuple(Column(name=name, width=width) for name, width in widths.items())
-            format = request.format.model_copy(update={"type": "fixed", "header": has_header})
-            fixed = replace(request, columns=columns, format=format)
+            fixed = with_format(replace(request, columns=columns), type="fixed", header=has_header)
             sample = _read(path, replace(blank, widths=widths), fixed)
             sample.detected["header"] = str(has_header).lower()
     return sample
+
+
+def with_format(request: Request, **keys: object) -> Request:
+    return replace(request, format=request.format.model_copy(update=keys))
+
+
+def _columns_of_values(sample: Sample) -> int:
+    return sum(
+        bool(values.texts or values.natives) and all(map(is_value, values.texts))
+        for values in sample.columns.values()
+    )
 
 
 def _add(sample: Sample, batch: Batch) -> None:
@@ -121,12 +143,22 @@ def _add(sample: Sample, batch: Batch) -> None:
         good[fault.row] = False
         if fault.code == "footer":
             sample.footers.append(list(_filled(columns, fault.row)))
-    mask = pa.array(good)
+        elif fault.text and _is_remark(fault.text):
+            sample.footers.append([fault.text])
+    mask, first = pa.array(good), not sample.rows
+    for name in sample.columns.keys() - columns.keys():
+        sample.columns[name].add(pa.nulls(int(good.sum()), pa.string()), None)
     for name, cells in columns.items():
         native = batch.native.get(name)
-        values = sample.columns.setdefault(name, Values(unique=not sample.rows))
+        values = sample.columns.setdefault(name, Values(unique=first, has_gaps=not first))
         values.add(cells.filter(mask), None if native is None else native.filter(mask))
     sample.rows += int(good.sum())
+
+
+def _is_remark(line: str) -> bool:
+    """Whether a line with too few or too many cells is a footer, and no broken row."""
+    cells = dict(enumerate(cell.strip('" ') for cell in re.split(r"[;\t|]|,(?!\d\d$)", line)))
+    return bool(FOOTER.match(cells[0])) or is_labelled(cells)
 
 
 def _filled(columns: dict[str, pa.Array], row: int) -> Iterator[str]:

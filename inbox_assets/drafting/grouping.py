@@ -1,0 +1,74 @@
+"""Sort samples into tables, and leave out the files that are none."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from inbox_assets.config.base import fold
+from inbox_assets.drafting import words
+from inbox_assets.drafting.samples import Sample
+
+Source = tuple[Sample, Path]
+
+
+def strays(sources: Sequence[Source]) -> list[Source]:
+    """A read-me in an archive, or a file that is nothing like most of the samples."""
+    names = [{fold(name) for name in sample.columns} for sample, _ in sources]
+    widest = max(map(len, names))
+
+    def is_stray(sample: Sample, own: set[str]) -> bool:
+        if sample.member:
+            is_csv = sample.member.lower().endswith(".csv")
+            is_about = re.match("readme|licen[cs]e|benioku", fold(_stem(sample)))
+            return not is_csv and widest > 1 and (len(own) == 1 or bool(is_about))
+        # With as many columns, it may be the same table in another language.
+        alike = sum(bool(own & other) or len(own) == len(other) for other in names)
+        return alike * 2 < len(names) or (len(own) == 1 == alike and widest > 1)
+
+    found = [source for source, own in zip(sources, names, strict=True) if is_stray(source[0], own)]
+    return found if len(found) < len(sources) else []
+
+
+def tables(sources: list[Source]) -> dict[str, list[Source]]:
+    """Members of one archive are several tables where their columns mostly differ."""
+    groups: list[list[Source]] = []
+    for source in sources:
+        for group in groups:
+            if _same_table(source[0], group[-1][0]):
+                group.append(source)
+                break
+        else:
+            groups.append([source])
+    files = [name for group in groups for name in {sample.file for sample, _ in group}]
+    if len(files) == len(set(files)) or not all(sample.member for sample, _ in sources):
+        return {"": sources}
+    named: dict[str, list[Source]] = {}
+    for group in groups:
+        stem = re.sub(r"[^A-Za-z]+", " ", " ".join(words.words(_stem(group[0][0]))))
+        named[words.sql_name(stem, named, "table")] = group
+    return named
+
+
+def _stem(sample: Sample) -> str:
+    return PurePosixPath(sample.member or "").stem
+
+
+def _same_table(one: Sample, other: Sample) -> bool:
+    first, second = ({fold(name) for name in sample.columns} for sample in (one, other))
+    if one.file != other.file and re.sub(r"\d", "", _stem(one)) == re.sub(r"\d", "", _stem(other)):
+        return True
+    return len(first & second) * 4 >= len(first | second) * 3
+
+
+def member_pattern(group: Sequence[Source], others: Sequence[str]) -> str:
+    """Takes the group's members, and none of `others`. The widest that does, for new branches."""
+    paths = [PurePosixPath(sample.member or "") for sample, _ in group]
+    endings = {f".+{re.escape(path.suffix.lower())}" for path in paths}
+    names = {re.sub(r"\d+", r"\\d+", re.escape(path.name)) for path in paths}
+    exact = {re.escape(str(path)) for path in paths}
+    spellings = [*others, *(PurePosixPath(name).name for name in others)]
+    for choices in (names, exact) if len(names) == 1 else (endings, names, exact):
+        pattern = "|".join(sorted(choices))
+        if not any(re.fullmatch(pattern, name, re.IGNORECASE) for name in spellings):
+            break
+    return pattern
