@@ -73,8 +73,11 @@ def sync_all(paths: Iterable[Path]) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Readers see the old content or the new one."""
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    """Readers see the old content or the new one. One writer at a time.
+
+    The draft's name is fixed, so that the next write clears what a killed one left.
+    """
+    draft = path.with_name(f".{path.name}.tmp")
     try:
         draft.write_bytes(content)
         sync(draft)

@@ -52,6 +52,7 @@ class Verdict:
     message: str = ""
     severity: Severity = "error"
     table: str = ""
+    advice: str = ""
 
     @property
     def blocks(self) -> bool:

@@ -4,20 +4,20 @@ import json
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import InboxError, explained
+from inbox_assets.errors import Busy, InboxError, explained
 from inbox_assets.inbox import Inbox
 from inbox_assets.loading import rebuild
 from inbox_assets.loading.export import export
 from inbox_assets.loading.load import load
 from inbox_assets.loading.withdraw import finish_withdrawals
-from inbox_assets.loading.workspace import Workspace
+from inbox_assets.loading.workspace import Workspace, disk_faults, recover
 from inbox_assets.model import State
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
@@ -99,3 +99,16 @@ def days_with_work(inbox: Inbox, name: str) -> set[date]:
 def days_to_build(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> set[date]:
     untold = {day for _, day, _ in inbox.ledger.news(model.key)}
     return untold | set(plan(inbox, model, feeds).days)
+
+
+def tidy(inbox: Inbox, names: Iterable[str]) -> None:
+    """Clear up after killed processes, also where they left no work to do."""
+    running = inbox.ledger.counted("task_started")
+    with disk_faults():
+        for name in names:
+            if running.get(name) or (inbox.home.private / "staging" / name).exists():
+                with suppress(Busy), inbox.lock(name, "load", wait=0):
+                    recover(inbox, name)
+                    with inbox.ledger.change(inbox.clock.now()) as changes:
+                        changes.count(name, set={"task_started": 0})
+        export(inbox)

@@ -90,9 +90,6 @@ def _cells(row: dict[str, Any]) -> str:
 @click.argument("day", type=DAY, metavar="DAY")
 @_PART
 @click.option("--version", type=int, help="The version to return to. Default: the one before.")
-@click.option(
-    "--withdraw", is_flag=True, help="Go on where there is none, and leave the part empty."
-)
 @WHY
 @click.pass_obj
 def rollback(
@@ -101,10 +98,9 @@ def rollback(
     day: datetime,
     part: str | None,
     version: int | None,
-    withdraw: bool,
     why: str,
 ) -> None:
-    """Return a day to an earlier version, or withdraw a delivery."""
+    """Return a day to an earlier version, or withdraw its only one."""
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
     from inbox_assets.loading.withdraw import roll_back
@@ -118,7 +114,6 @@ def rollback(
                 day.date(),
                 part=part,
                 version=version,
-                withdraw=withdraw,
                 actor=actor(),
                 why=why,
             )

@@ -80,7 +80,10 @@ def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bo
             raise ConfigError(
                 f"--from and --to hold no day of {feed}, which runs from {chosen.start} to {today}."
             )
-        work.backfill(chosen, start, end)
+        days = [
+            day for day, known in work.inbox.ledger.days(feed, start, end).items() if known.loaded
+        ]
+        work.backfill(chosen, min(days, default=start), max(days, default=start))
         work.end(as_json=as_json, verb="rebuilt")
 
 

@@ -35,8 +35,9 @@ def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> Day
         for verdict in [*delivery.outcome.verdicts, *_remarks(feed, delivery)]:
             if verdict.blocks and not delivery.attention:
                 continue
-            text = _words(feed, delivery, verdict)
-            said[verdict.table, verdict.gate].append(replace(verdict, message=text))
+            text = _words(delivery, verdict)
+            advice = advice_for(feed, delivery) if verdict.blocks else ""
+            said[verdict.table, verdict.gate].append(replace(verdict, message=text, advice=advice))
     for warning in known.warnings:
         table = warning.column or ""
         said[table, "rejected"].append(Verdict("rejected", False, warning.message, "warn", table))
@@ -66,13 +67,11 @@ def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
     return remarks
 
 
-def _words(feed: Feed, delivery: Delivery, verdict: Verdict) -> str:
+def _words(delivery: Delivery, verdict: Verdict) -> str:
     lines = [f"{delivery.name} (delivery {delivery.id}): {verdict.message}"]
     if verdict.gate == "rejected" and not verdict.passed:
         rows = [finding for finding in delivery.outcome.findings if finding.line]
         lines += [str(replace(finding, file=None)) for finding in rows[:3]]
-    if verdict.blocks:
-        lines.append(advice_for(feed, delivery))
     return "\n".join(lines)
 
 
@@ -91,4 +90,5 @@ def _together(table: str, gate: str, verdicts: list[Verdict], declared: Severity
         texts.append(f"And {len(verdicts) - _SHOWN:,} more: see `inbox-assets status`.")
     passed = all(verdict.passed for verdict in verdicts)
     severity = declared if passed else "error" if blocked(verdicts) else "warn"
-    return Verdict(gate, passed, "\n\n".join(texts), severity, table)
+    steps = dict.fromkeys(line for v in verdicts[:_SHOWN] for line in v.advice.splitlines())
+    return Verdict(gate, passed, "\n\n".join(texts), severity, table, "\n".join(steps))

@@ -29,7 +29,9 @@ def advice_for(feed: Feed, delivery: Delivery) -> str:
         steps.append(f"To load it as it is: inbox-assets replay {feed.name} --accept {delivery.id}")
     steps.append(f"To leave it at that: inbox-assets dismiss {delivery.id}")
     if delivery.outcome.reports:
-        steps.insert(0, f"To ask for a new file, forward {printable(delivery.outcome.reports[-1])}")
+        steps.insert(
+            0, f"To ask for a new file, forward: {printable(delivery.outcome.reports[-1])}"
+        )
     return "\n".join(steps)
 
 
@@ -74,6 +76,8 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
         gates = {verdict.gate for verdict in delivery.outcome.verdicts if not verdict.passed}
         for finding in () if delivery.attention else delivery.outcome.findings:
             failed = finding.code in gates
+            if "rejected" in gates and finding.line:
+                continue
             if delivery.accepted and not failed and finding.code != "undeclared_column":
                 continue
             subject = f"{finding.code}/{finding.column}/{finding.message}"

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,13 +16,16 @@ from inbox_assets.config.settings import Channel
 from inbox_assets.errors import ConfigError, explained
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake import naming
-from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.connection import SHORT_WAIT, Connection
+from inbox_assets.intake.walk import own_directories, visible
 from inbox_assets.loading.erased import Erased
-from inbox_assets.model import counted
+from inbox_assets.model import counted, printable
 from inbox_assets.project import Project
 from inbox_assets.sources.connect import describe
+from inbox_assets.sources.contract import Entry
 
 _LEAST_FREE = 100 * 2**20
+_MOST_LISTINGS = 30
 
 
 @dataclass(frozen=True)
@@ -92,13 +96,38 @@ def _feed(inbox: Inbox, feed: Feed) -> str:
 
 
 def _source(inbox: Inbox, feed: Feed) -> str:
-    with Connection(inbox, feed) as connection:
-        files = [entry for entry in connection.source.list() if entry.kind == "file"]
+    with Connection(inbox, feed, wait=SHORT_WAIT) as connection:
+        files, whole = _newest_files(connection)
         if connection.folder and feed.source.moves:
             _writable(connection.folder)
-    matching = sum(bool(naming.match(feed, entry.path)) for entry in files)
+        matching = [entry for entry in files if _matches(connection, entry)]
+        # A server may list what it will not send.
+        if sample := next((entry for entry in matching if entry.size), None):
+            with suppress(FileNotFoundError), closing(connection.source.read(sample.path)) as sent:
+                next(sent, None)
     place = describe(feed.source, feed.root, feed.name)
-    return f"{place} holds {counted(len(files), 'file')}; matching the pattern: {matching:,}."
+    held = counted(len(files), "file") + ("" if whole else " in its last directories")
+    hint = f' One of them is "{printable(files[0].path)}".' if files and not matching else ""
+    return f"{place} holds {held}; matching the pattern: {len(matching):,}.{hint}"
+
+
+def _newest_files(connection: Connection) -> tuple[list[Entry], bool]:
+    """From the directories that sort last, and whether those were all."""
+    ours, deep = own_directories([connection.feed]), naming.has_directories(connection.feed)
+    files, pending = [], [""]
+    for _ in range(_MOST_LISTINGS):
+        entries = visible(connection, pending.pop(), ours)
+        files += [entry for entry in entries if entry.kind == "file"]
+        pending += sorted(entry.path for entry in entries if deep and entry.kind == "directory")
+        if not pending:
+            break
+    return files, not pending
+
+
+def _matches(connection: Connection, entry: Entry) -> bool:
+    if connection.grouping:
+        return bool(connection.grouping.identify(entry.name))
+    return bool(naming.match(connection.feed, entry.path))
 
 
 def _channel(project: Project, channel: Channel) -> str:

@@ -38,7 +38,7 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
             continue
         deadline, ready = expect.late_at(day, feed.zone), expect.ready_at(day, feed.zone)
         advice = f"If it will never come: inbox-assets dismiss {feed.name} --day {day}"
-        if feed.day_of(deadline - timedelta(seconds=1)) < since:
+        if feed.day_of(deadline - timedelta(seconds=expect.by is None)) < since:
             if day in days and days[day].loaded:
                 message = f"It lacks {_listed(parts)}."
                 yield Problem(

@@ -26,7 +26,8 @@ def publish_health(
     text = metrics(inbox, survey)
     for path in filter(None, (str(inbox.home.metrics), settings.metrics.file)):
         try:
-            disk.write_whole(inbox.home.root / path, text)
+            with inbox.lock("inbox", "alerts"):
+                disk.write_whole(inbox.home.root / path, text)
         except OSError as error:
             errors.append(TransientError(f"The metrics cannot be written. {disk.explain(error)}"))
     well = well and not any(problem.kind in OPERATIONAL for problem in survey.problems)

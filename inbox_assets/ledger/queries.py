@@ -179,6 +179,11 @@ class Ledger:
     def alerts(self) -> list[Alert]:
         return self.records(Alert, schema.alerts)
 
+    def counted(self, name: str) -> dict[str, float]:
+        """One counter, by feed."""
+        table = schema.counters
+        return dict(self.rows(sa.select(table.c.feed, table.c.value).where(table.c.name == name)))
+
     def counters(self, feed: str) -> dict[str, float]:
         table = schema.counters
         return dict(self.rows(sa.select(table.c.name, table.c.value).where(table.c.feed == feed)))

@@ -7,7 +7,7 @@ from datetime import date
 
 from inbox_assets.errors import InboxError, TransientError, explained
 from inbox_assets.intake.connection import Connection
-from inbox_assets.intake.fetch import Vanished, fetch, is_here
+from inbox_assets.intake.fetch import Vanished, fetch
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading import retries
 from inbox_assets.loading.decide import Decider, NotYet
@@ -76,7 +76,6 @@ class _Pass:
         self._workspace, self._inbox, self._connection = workspace, workspace.inbox, connection
         self.loaded = Loaded()
         self._total, self._done = sum(delivery.size for delivery in due), 0
-        self._source_fault: InboxError | None = None
 
     def round(self, deliveries: Sequence[Delivery], *, patient: bool) -> list[Delivery]:
         """Returns those that wait for an earlier statement."""
@@ -141,18 +140,11 @@ class _Pass:
         return [replace(delivery, attempts=delivery.attempts - 1) for delivery in fresh]
 
     def _fetch(self, publication: Publication, delivery: Delivery) -> Delivery | None:
-        remote = self._connection.folder is None
-        # Once a server has failed, its other files do not each wait for a timeout of their own.
-        if self._source_fault and not all(is_here(self._inbox, f) for f in delivery.files):
-            raise self._source_fault
         try:
             return fetch(self._inbox, self._connection, delivery)
         except Vanished as vanished:
             withdraw_vanished(publication, delivery, vanished)
             return None
-        except InboxError as error:
-            self._source_fault = error if remote and delivery.attempts < 2 else None
-            raise
 
     def _follow(self, delivery: Delivery) -> None:
         task, progress, done = f"Loading {self._name}", self._inbox.progress, self._done

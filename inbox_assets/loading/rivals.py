@@ -49,8 +49,8 @@ class Rivals:
                     message = (
                         f'{day} already has "{other.name}", loaded under an earlier '
                         "`files.pattern`, and this file may repeat its rows. If it replaces that "
-                        f"file, first run `inbox-assets rollback {self._feed.name} {day} "
-                        "--withdraw`. If it adds to it, accept it."
+                        f"file, first run `inbox-assets rollback {self._feed.name} {day}`. "
+                        "If it adds to it, accept it."
                     )
                     return Finding("pattern_changed", message, file=delivery.name)
         return None

@@ -55,7 +55,6 @@ def roll_back(
     *,
     part: str | None,
     version: int | None,
-    withdraw: bool,
     actor: str,
     why: str,
 ) -> Rollback:
@@ -67,11 +66,8 @@ def roll_back(
     known = ", ".join(str(delivery.version) for delivery in earlier) or "none"
     if version is not None:
         earlier = [delivery for delivery in earlier if delivery.version == version]
-    if not earlier and (version is not None or not withdraw):
-        raise ConfigError(
-            f"There is no such earlier version of {feed} on {day}. Those that passed: {known}. To "
-            "take the current one out and leave the part empty, add --withdraw."
-        )
+    if not earlier and version is not None:
+        raise ConfigError(f"{feed} has no earlier version {version} of {day}. There are: {known}.")
     versions = workspace.ledger.versions(feed, day, slot.part)
     if any(delivery.state in OPEN for delivery in versions):
         raise ConfigError(

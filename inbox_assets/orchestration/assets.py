@@ -17,7 +17,7 @@ from inbox_assets.loading.workspace import opened
 from inbox_assets.model import Progress
 from inbox_assets.orchestration import private, runs, specs
 from inbox_assets.orchestration.events import feed_events, standing_layers
-from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, prefixed
+from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, inbox_key, prefixed
 from inbox_assets.project import Project, prepared_errors
 
 
@@ -39,6 +39,8 @@ def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.
                 opened(inbox, today := home.feed(feed.name)) as workspace,
             ):
                 tasks.work(workspace, task, first, last, done)
+                if arrived := sum(n for key, n in done.counts.items() if key.startswith("files_")):
+                    yield dg.AssetMaterialization(inbox_key(feed.name), metadata={"files": arrived})
                 also = _told_again(inbox, today, task, first, last, failed=bool(done.errors))
                 yield from feed_events(inbox, today, context.instance, also)
             fail_with(done.errors)

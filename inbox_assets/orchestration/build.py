@@ -9,7 +9,7 @@ from dagster_duckdb import DuckDBResource
 from inbox_assets.health.survey import safe_name, survey
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets
-from inbox_assets.orchestration.events import as_text
+from inbox_assets.orchestration.events import as_text, verdict_text
 from inbox_assets.orchestration.housekeeping import prune_schedule
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import ENGINE, ON_TIME, inbox_key, prefixed
@@ -19,6 +19,9 @@ from inbox_assets.warehouse import sql
 
 _TICKS_A_SECOND = 1.5
 """Over all feeds. An idle tick costs Dagster's daemon about 50 ms."""
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+"""Every event is in the UI already, and would bury the JSON lines."""
 
 
 def resources() -> dict[str, Any]:
@@ -35,7 +38,7 @@ def executor(project: Project) -> dg.ExecutorDefinition:
 
 def job_of(name: str, assets: dg.AssetsDefinition, how: dg.ExecutorDefinition) -> Any:
     selection = dg.AssetSelection.assets(*assets.keys)
-    return dg.define_asset_job(prefixed("load", name), selection, executor_def=how)
+    return dg.define_asset_job(prefixed("load", name), selection, executor_def=how, config=_QUIET)
 
 
 def definitions(project: Project) -> dg.Definitions:
@@ -62,7 +65,7 @@ def definitions(project: Project) -> dg.Definitions:
         jobs.append(job_of(model.key, assets[-1], how))
         watchers.append(sensors.model_sensor(live, name, calendar_of(project, model), jobs[-1]))
     for name, key in _broken(project):
-        description = f"**This file cannot be used.**\n\n{as_text(project.errors[name])}"
+        description = as_text("**This file cannot be used.**", project.errors[name])
         assets.append(dg.AssetSpec(key, group_name=key.path[0], description=description))
         watchers.append(
             sensors.broken_sensor(live, name, "_".join(key.path).removesuffix("_gelen"))
@@ -100,6 +103,6 @@ def _on_time(live: sensors.Live, name: str) -> dg.AssetChecksDefinition:
     def check() -> dg.AssetCheckResult:
         project, inbox = live.now()
         verdict = arrival_verdict(name, survey(inbox, project).problems)
-        return dg.AssetCheckResult(passed=verdict.passed, description=as_text(verdict.message))
+        return dg.AssetCheckResult(passed=verdict.passed, description=verdict_text(verdict))
 
     return check

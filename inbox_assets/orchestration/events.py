@@ -1,6 +1,6 @@
 """The ledger's news as Dagster's events: for each day its materializations, then its checks."""
 
-import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
@@ -84,17 +84,27 @@ def evaluation(key: dg.AssetKey, verdict: Verdict, **more: Any) -> dg.AssetCheck
         verdict.gate,
         verdict.passed,
         severity=severity,
-        description=as_text(verdict.message),
+        description=verdict_text(verdict),
+        metadata=_steps(verdict.advice),
         **more,
     )
 
 
-def as_text(message: str) -> str | None:
-    """The UI draws a description as Markdown, and a partner's file name must stay text."""
-    if not message:
-        return None
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", message))])
-    return f"{fence}text\n{message}\n{fence}"
+def _steps(advice: str) -> dict[str, str]:
+    steps = defaultdict(list)
+    for line in advice.splitlines():
+        purpose, _, command = line.partition(": ")
+        steps[purpose].append(command)
+    return {purpose: "; ".join(commands) for purpose, commands in steps.items()}
+
+
+def as_text(lead: str, message: str) -> str | None:
+    """Some pages draw a description as Markdown. Indented, a partner's file name stays text."""
+    return f"{lead}\n\n{textwrap.indent(message, '    ')}" if message else None
+
+
+def verdict_text(verdict: Verdict) -> str | None:
+    return as_text("Note:" if verdict.passed else "Why:", verdict.message)
 
 
 def _metadata(report: DayReport, table: str, layer: str) -> Mapping[str, Any]:

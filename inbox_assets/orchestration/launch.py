@@ -21,8 +21,6 @@ from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.project import Project
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-
 
 class Launcher:
     """Faults do not stop it: they gather in `errors`."""
@@ -82,7 +80,7 @@ class Launcher:
         self.run_ids.append(run_id)
         with runs.alive(self._project.home, run_id):
             result = definitions.resolve_job_def(prefixed("load", name)).execute_in_process(
-                _QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags
+                instance=self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )
         if not result.success:
             self.errors.append(TransientError(runs.failure_of(self.instance, run_id)))

@@ -1,9 +1,12 @@
 """The only place that reaches into Dagster's private modules."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData,
 )
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 RANGE_START = "dagster/asset_partition_range_start"
@@ -32,3 +35,22 @@ def unplan_checks(instance: dg.DagsterInstance, run_id: str) -> None:
         with connect() as connection:
             planned = table.c.execution_status == "PLANNED"
             connection.execute(table.delete().where(table.c.run_id == run_id, planned))
+
+
+def failed_backfills(instance: dg.DagsterInstance) -> Sequence[PartitionBackfill]:
+    failed = BulkActionsFilter(statuses=[BulkActionStatus.COMPLETED_FAILED])
+    return instance.get_backfills(failed, limit=10)
+
+
+def complete_backfill(instance: dg.DagsterInstance, backfill: PartitionBackfill) -> None:
+    """As if it had been asked only for the days that it filled."""
+    if data := backfill.asset_backfill_data:
+        filled = data.materialized_subset
+        data = data._replace(
+            target_subset=filled,
+            requested_subset=filled,
+            failed_and_downstream_subset=filled - filled,
+        )
+    instance.update_backfill(
+        backfill._replace(asset_backfill_data=data).with_status(BulkActionStatus.COMPLETED_SUCCESS)
+    )

@@ -81,8 +81,6 @@ def serve(
         "INBOX_HOME": str(home.root),
         "DAGSTER_HOME": str(dagster_home),
         "DAGSTER_DISABLE_TELEMETRY": "1",
-        # The daemon looks this often whether the definitions were reloaded.
-        "DAGSTER_RELOAD_WORKSPACE_INTERVAL": "20",
     }
     url, children = local_url(host, port), []
     with _stop_signal() as stop, tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
@@ -106,6 +104,9 @@ def serve(
                 _restart_the_dead(children, say)
                 if (now := home.stamp()) != stamp and _reload(url):
                     stamp = now
+                    # By itself, the daemon would notice a new sensor only within a minute.
+                    _stop(children[-1:])
+                    children[-1].start()
                     say("The home's files have changed, and are loaded again.")
         finally:
             _stop(children)

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
+from inbox_assets import tasks
 from inbox_assets.errors import InboxError
 from inbox_assets.health.problem import Problem
 from inbox_assets.health.survey import Survey, safe_name, survey
 from inbox_assets.health.watch import publish_health
 from inbox_assets.inbox import Inbox
 from inbox_assets.model import Verdict
-from inbox_assets.orchestration import runs
+from inbox_assets.orchestration import private, runs
 from inbox_assets.orchestration.events import evaluation
 from inbox_assets.orchestration.names import FEED_TAG, ON_TIME, inbox_key
 from inbox_assets.project import Project
@@ -29,9 +30,11 @@ def look_over(
     # A step may wait long in the queue of a cluster's workers.
     patience = 3600 if project.settings.broker else 180
     runs.end_orphans(instance, project.home, inbox.clock.now().timestamp(), patience)
+    tasks.tidy(inbox, [*project.feeds, *(model.key for model in project.models.values())])
     found = survey(inbox, project)
     found.others += _failed_runs(instance, project)
     _show_arrivals(instance, project, found.problems)
+    _close_backfills(instance, project, found.problems)
     return found, publish_health(inbox, found, at_once=at_once, well=well)
 
 
@@ -52,11 +55,34 @@ def _show_arrivals(
     ]
     keys = [each.asset_check_key for each in now]
     shown = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    entries = (
+        record.asset_entry for record in instance.get_asset_records([k.asset_key for k in keys])
+    )
+    arrivals = {
+        e.asset_key: e.last_materialization.timestamp for e in entries if e.last_materialization
+    }
     for each in now:
         record = shown.get(each.asset_check_key)
-        last = record and record.status.value != "PLANNED" and record.evaluation
+        # A result from before the last arrival would show as outdated.
+        fresh = record and record.create_timestamp > arrivals.get(each.asset_key, 0)
+        last = record and fresh and record.status.value != "PLANNED" and record.evaluation
         if not last or last.description != each.description:
             instance.report_runless_asset_event(each)
+
+
+def _close_backfills(
+    instance: dg.DagsterInstance, project: Project, problems: Sequence[Problem]
+) -> None:
+    """Dagster fails a backfill that leaves a day empty. A day with no file is no fault."""
+    failing = {
+        p.feed.partition(".")[0] for p in problems if p.kind == "check" and p.severity == "error"
+    }
+    sound = {*project.feeds, "models"} - failing
+    for backfill in private.failed_backfills(instance):
+        own = instance.get_runs(dg.RunsFilter.for_backfill(backfill.backfill_id))
+        ours = all(key.path[0] in sound for key in backfill.asset_selection or ())
+        if ours and own and all(run.is_success and FEED_TAG in run.tags for run in own):
+            private.complete_backfill(instance, backfill)
 
 
 def _failed_runs(instance: dg.DagsterInstance, project: Project) -> Iterator[Problem]:

@@ -57,7 +57,10 @@ class Store:
         marker = root / "FORMAT"
         if not marker.exists():
             root.mkdir(parents=True, exist_ok=True)
-            disk.write_whole(marker, f"{FORMAT}\n".encode())
+            from filelock import FileLock
+
+            with FileLock(root.with_suffix(".lock")):
+                disk.write_whole(marker, f"{FORMAT}\n".encode())
         elif (found := marker.read_text().strip()) != str(FORMAT):
             raise ConfigError(
                 f"The tables have format {found}, and this release knows {FORMAT}. "

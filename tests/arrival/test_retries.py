@@ -2,6 +2,7 @@
 
 import errno
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -35,10 +36,7 @@ def test_it_backs_off_five_times_then_alerts_and_is_tried_hourly(home, faulty):
         if len(tried) == 6:
             break
         home.clock.advance(seconds=30 if len(tried) < 5 else 1800)
-    pauses = [
-        (later - earlier) / timedelta(seconds=1)
-        for earlier, later in zip(tried, tried[1:], strict=False)
-    ]
+    pauses = [(later - earlier) / timedelta(seconds=1) for earlier, later in pairwise(tried)]
     assert pauses == [30, 60, 120, 240, 3600]
     assert (home.states(), home.files("hatali")) == (["failed"], [])
     faulty.clear()

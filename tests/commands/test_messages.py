@@ -121,7 +121,8 @@ def test_check_compares_with_what_is_loaded(home):
 
 
 def test_sql_prints_decimals_dates_and_times_as_strings(home):
-    query = "select 0.00000001::decimal(20, 8) a, date '2026-03-02' a, timestamptz '2026-03-02 10:00:00+03' c, 'nan'::double d, null e"
+    query = "select 0.00000001::decimal(20, 8) a, date '2026-03-02' a, "
+    query += "timestamptz '2026-03-02 10:00:00+03' c, 'nan'::double d, null e"
     assert json.loads(home.cli("sql", query, "--json").stdout) == [
         {
             "a": "0.00000001",

@@ -82,8 +82,9 @@ def test_a_failed_correction_turns_its_day_red_and_says_which_file_why_and_what_
     home.cli("run", code=1)
     check = ui.last_check(home, "rejected")
     assert (check.passed, check.partition, check.severity.name) == (False, "2026-03-02", "ERROR")
-    assert check.description.startswith("````text\norders_izmir_20260302 ![x](y) ```.csv")
-    assert "line 3" in check.description and "replay orders --failed" in check.description
+    assert check.description.startswith("Why:\n\n    orders_izmir_20260302 ![x](y) ```.csv")
+    assert "line 3" in check.description
+    assert "replay orders --failed" in check.metadata["After a fix to the feed file"].value
     assert ui.metadata(home, "orders", "temiz")["files"] == IZMIR
     home.drop(amounts=["10.00", "6.00", "7.00"])
     home.cli("run")

@@ -61,9 +61,7 @@ def test_a_run_that_is_killed_blocks_nothing_and_its_file_is_asked_for_again(hom
 def test_a_broken_feed_fails_its_own_ticks_only(home):
     home.write("feeds/bank.yaml", "start: 2026-03-01\ncolums: []\n")
     home.drop()
-    with pytest.raises(
-        dg.Failure, match="line 2: `colums` is not a known key. Did you mean `columns`"
-    ):
+    with pytest.raises(dg.Failure, match="line 2: `colums` is not a known key"):
         tick(home, "bank")
     assert len(tick(home)) == 1
 

@@ -65,7 +65,7 @@ class SetClock(Clock):
 
 
 class SampleHome:
-    """`run` and `backfill` call the rules without Dagster, on a set clock. `cli` is the real thing."""
+    """`run` and `backfill` call the rules without Dagster, on a set clock. `cli` is real."""
 
     def __init__(self, root, feed=True):
         self.root = Path(root)

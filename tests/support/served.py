@@ -15,17 +15,17 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause=0.3):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.3)
+        time.sleep(pause)
     return result
 
 
 class Served:
-    def __init__(self, process, port, log):
-        self.process, self.port, self.log = process, port, log
+    def __init__(self, process, port, metrics_port, log):
+        self.process, self.metrics_port, self.log = process, metrics_port, log
         self.url = f"http://127.0.0.1:{port}"
 
     def graphql(self, query):
@@ -55,9 +55,12 @@ def kill(processes):
 @contextmanager
 def served(home):
     port, log = free_port(), home.root.parent / f"serve-{time.monotonic_ns()}.log"
+    path = home.root / "inbox.yaml"
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    home.settings(**settings | {"metrics": {"port": (metrics_port := free_port())}})
     with log.open("w") as errors:
         process = home.spawn("serve", "--port", port, stderr=errors)
-    server = Served(process, port, log)
+    server = Served(process, port, metrics_port, log)
     try:
         assert server.url in process.stdout.readline(), log.read_text()
         yield server
@@ -65,3 +68,9 @@ def served(home):
         kill(server.family())
         process.communicate()
         print(log.read_text()[-5000:])
+
+
+def listens(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        return True
+    return False

@@ -1,0 +1,83 @@
+"""A ledger in Postgres, and workers that share a home."""
+
+import shutil
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.crashes.forks import leftovers
+from tests.support import dagster_view as ui
+from tests.support.home import SampleHome
+from tests.support.served import eventually, family, kill, served
+
+FEEDS = ["orders", "alpha", "beta", "gamma"]
+
+
+def test_a_sqlite_ledger_moves_over_with_one_command(home, postgres):
+    home.deliver()
+    home.deliver("orders_izmir_20260303.csv", amounts=["x"])
+    before = home.sql("from inbox.files")
+    home.settings(ledger=postgres)
+    assert "move-ledger" in home.cli("run", code=2).stderr
+    assert "2 deliveries" in home.cli("move-ledger").stdout
+    home.drop()
+    home.cli("run")
+    assert home.sql("from inbox.files where delivery < 3") == before
+    assert (home.states()[2:], home.kinds(), home.disagreements()) == (
+        ["skipped"],
+        ["quarantined"],
+        [],
+    )
+    assert ui.materialized(home, "orders", "ozet") == ["2026-03-02"]
+    assert not any(
+        b"Zq7password" in path.read_bytes() for path in home.root.rglob("*") if path.is_file()
+    )
+    home.settings()
+    assert "in Postgres" in home.cli("run", code=2).stderr
+
+
+@pytest.mark.timeout(480)
+def test_two_workers_of_which_one_is_killed_give_the_tables_of_one_machine(
+    home, tmp_path, postgres, redis
+):
+    for size, feed in zip([1_500_000, 5, 6, 7], FEEDS, strict=True):
+        home.feed(feed)
+        home.drop(amounts=range(size), feed=feed)
+        home.drop("orders_izmir_20260303.csv", amounts=[size], feed=feed)
+    alone = SampleHome(shutil.copytree(home.root, tmp_path / "alone"), feed=False)
+    alone.run()
+    home.settings(ledger=postgres, broker=redis)
+    with (tmp_path / "workers.log").open("w") as log, served(home):
+        workers = [
+            home.spawn("worker", "--concurrency", 1, stdout=log, stderr=log) for _ in range(2)
+        ]
+        try:
+            kill(
+                eventually(
+                    lambda: next(filter(None, map(loading_orders, workers)), None), 240, pause=0.01
+                )
+            )
+            eventually(lambda: home.states() == ["finished"] * 8, 240)
+            eventually(lambda: all(run.is_finished for run in ui.runs(home)))
+        finally:
+            for worker in workers:
+                kill(family(worker))
+                worker.wait()
+    assert not all(run.is_success for run in ui.runs(home))
+    for feed in FEEDS:
+        for layer in ("ham", "temiz", "ozet"):
+            digest = f"select count(*), sum(hash(t)) from (select columns(lambda c: c != '_delivery') from {feed}.{layer}) t"
+            assert home.sql(digest) == alone.sql(digest)
+        assert home.disagreements(feed) == []
+    assert leftovers(home) == []
+
+
+def loading_orders(worker):
+    """The worker's processes, if one of them has a claimed file of `orders` open."""
+    processes = family(worker)
+    for process in processes:
+        with suppress(psutil.Error):
+            if any("/orders/isleniyor/" in file.path for file in process.open_files()):
+                return processes
+    return None

@@ -1,0 +1,41 @@
+"""Work in a forked child, which starts at once and can be killed. The parent must start no thread."""
+
+import os
+import sys
+import traceback
+
+
+def fork(work, *arguments):
+    if pid := os.fork():
+        return pid
+    code = 1
+    try:
+        work(*arguments)
+        code = 0
+    except SystemExit as end:
+        code = end.code or 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        os._exit(code)
+
+
+def wait(pid):
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def leftovers(home):
+    """Temporary files of ours. Dagster's own directory is not ours to judge."""
+    files = (path.relative_to(home.root) for path in home.root.rglob("*") if path.is_file())
+    return [
+        str(path)
+        for path in files
+        if path.parts[:2] != (".inbox", "dagster")
+        and (
+            {"staging", "isleniyor"} & set(path.parts)
+            or any(step.startswith(".") for step in path.parts[1:])
+            or path.name.startswith("catalog.")
+            or path.suffix == ".new"
+        )
+    ]

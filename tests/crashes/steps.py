@@ -1,0 +1,148 @@
+"""Kill a process before each durable step in turn, and see that the next one puts all right.
+
+Run as `python -m tests.crashes.steps STORY DIRECTORY`. It prints how many steps there were.
+"""
+
+import itertools
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import duckdb  # noqa: F401  Imported once, for all the children.
+import sqlalchemy as sa
+
+from inbox_assets import disk, tasks
+from inbox_assets.loading.withdraw import roll_back
+from inbox_assets.privacy import erase
+from tests.crashes.forks import fork, leftovers, wait
+from tests.support.home import ANKARA, IZMIR, MARCH_2, ORDERS, SampleHome
+
+
+class Intake:
+    """A correction, a bad file with its reports and a duplicate, each with a companion."""
+
+    def before(self, home):
+        home.feed(files={"companion": ".done"})
+        home.drop(f"{IZMIR}.done", "")
+        home.deliver(IZMIR, amounts=["1"])
+        for name, amount in [(IZMIR, "2"), (ANKARA, "x"), ("orders_izmir_20260302_b.csv", "1")]:
+            home.drop(name, amounts=[amount])
+            home.drop(f"{name}.done", "")
+
+    def act(self, home):
+        home.run()
+
+    def check(self, home):
+        assert sorted(home.states()) == ["finished", "finished", "quarantined", "skipped"]
+        assert (home.amounts(), home.amounts("ham")) == (["2.00"], ["x", "2"])
+        assert [len(home.files(folder)) for folder in ("gelen", "tamam", "hatali")] == [0, 6, 2]
+        assert len(list(home.root.rglob("*.report.*"))) == 2
+
+
+class NewColumns:
+    """Every table is rewritten, and then rebuilt."""
+
+    def before(self, home):
+        home.deliver(amounts=["1.25"])
+        home.feed(columns=[*ORDERS["columns"][:2], ORDERS["columns"][2] | {"scale": 3}])
+
+    def act(self, home):
+        home.backfill()
+
+    def check(self, home):
+        assert home.amounts() == ["1.250"]
+
+
+class Rollback:
+    def before(self, home):
+        home.deliver(amounts=["1"])
+        home.deliver(amounts=["2"])
+
+    def act(self, home):
+        with home.workspace() as workspace:
+            roll_back(workspace, MARCH_2, part=None, version=None, actor="t", why="")
+        home.run()
+
+    def check(self, home):
+        on_record = home.states()[1] == "withdrawn"
+        assert home.amounts() == (["1.00"] if on_record else ["2.00"])
+
+
+class Erasure:
+    def before(self, home):
+        home.deliver(amounts=["1", "2"])
+        home.deliver(amounts=["3", "x"])
+
+    def act(self, home):
+        with home.workspace() as workspace:
+            reach = erase.find(workspace, "customer", "c1", ["total"])
+            erase.record(workspace, "customer", "c1", reach, ["total"], unloaded=True, actor="t")
+        home.run()
+
+    def check(self, home):
+        with home.open() as (inbox, _):
+            on_record = bool(inbox.ledger.erasures("orders"))
+        if not on_record:
+            self.act(home)
+        assert (home.amounts(), home.amounts("ham"), home.everywhere()) == (["2.00"], ["x"], [])
+        assert home.column("select rows_erased from inbox.files") == [1, 1]
+
+
+def die_before_step(number):
+    steps = itertools.count(1)
+
+    def guarded(step):
+        def call(*arguments, **keys):
+            if next(steps) == number:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return step(*arguments, **keys)
+
+        return call
+
+    for owner, names in (
+        (os, ("replace", "rename")),
+        (disk, ("rename_new", "swap")),
+        (sa.Connection, ("commit",)),
+    ):
+        for name in names:
+            setattr(owner, name, guarded(getattr(owner, name)))
+    unlink, guarded_unlink = Path.unlink, guarded(Path.unlink)
+    Path.unlink = lambda path, **keys: (guarded_unlink if path.exists() else unlink)(path, **keys)
+
+
+def killed(story, home, number):
+    die_before_step(number)
+    story.act(home)
+
+
+def restarted(story, home):
+    home.run()
+    with home.open() as (inbox, _):
+        tasks.tidy(inbox, ["orders", "models.total"])
+    story.check(home)
+    sums = "select (select sum(amount) from orders.temiz), revenue, total from orders.ozet, models.total"
+    assert len(set(*home.sql(sums))) == 1
+    assert home.disagreements() == leftovers(home) == [], leftovers(home)
+
+
+def main(name, directory):
+    story, home, start = globals()[name](), SampleHome(directory / "home"), directory / "start"
+    home.write(
+        "models/total.sql", "select sum(amount) as total from orders.temiz where _day = $day"
+    )
+    assert wait(fork(story.before, home)) == 0
+    shutil.copytree(home.root, start)
+    for number in itertools.count(1):
+        code = wait(fork(killed, story, home, number))
+        assert code in (0, -signal.SIGKILL)
+        assert wait(fork(restarted, story, home)) == 0, f"killed before step {number}"
+        if code == 0:
+            return number - 1
+        shutil.rmtree(home.root)
+        shutil.copytree(start, home.root)
+
+
+if __name__ == "__main__":
+    print(main(sys.argv[1], Path(sys.argv[2])))
