@@ -49,6 +49,7 @@ def test_integers(cell, value):
         ("100,00-", "-100"),
         ("(100,00)", "-100"),
         ("−100,00", "-100"),
+        ("－１，２３４．５０", "-1234.50"),
         (",5", "0.5"),
         ("0,120", "0.12"),
         ("12.500000000000000000", "12.5"),
@@ -73,6 +74,7 @@ def test_decimals_as_people_write_them(cell, value):
         ("₺12,50", "unknown_unit"),
         ("12,50 TL", "unknown_unit"),
         ("12%", "unknown_unit"),
+        ("10²", "unknown_unit"),
     ],
 )
 def test_a_decimal_is_never_rounded_or_repaired(cell, code):

@@ -17,6 +17,7 @@ _MAY_CHANGE = (
 )
 _FIRST_COMBINING_BYTE = 0xCC
 _WIDE_SPACE_LEADS = (b"\xc2", b"\xe1", b"\xe2", b"\xe3")
+_FULL_WIDTH_LEAD = b"\xef\xbc"
 _VISIBLE = bytes(range(0x21, 0x100))
 
 
@@ -63,6 +64,16 @@ def tidy(array: pa.Array, missing: tuple[str, ...] = ()) -> Cells:
     if missing:
         cells = cells.only(~truths(pc.is_in(cells.array, pa.array(missing, pa.string()))))
     return cells
+
+
+def narrowed(cells: Cells) -> Cells:
+    """With the full-width digits and marks of East Asian keyboards as their ASCII twins."""
+    if cells.raw.isascii() or _FULL_WIDTH_LEAD not in cells.raw:
+        return cells
+    array = cells.array
+    for plain in "0123456789.,+-/:":
+        array = pc.replace_substring(array, chr(ord(plain) + 0xFEE0), plain)
+    return Cells.of(array)
 
 
 def _may_be_padded(cells: Cells) -> bool:

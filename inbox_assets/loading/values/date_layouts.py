@@ -42,6 +42,7 @@ _USUAL_DATES = (
     ("", rf"{_WEEKDAY}(?P<b>{_WORD})[-/\s](?P<d>99?),?[-/\s](?P<Y>9999){_THEN_CLOCK}"),
     ("", r"(?P<Y>9999)年(?P<m>99?)月(?P<d>99?)日" + _THEN_CLOCK),
 )
+_SERIAL = re.compile(rb"9{5}(?:[.,]9+)?")
 _SHORT_YEAR = re.compile(rf"99?([-/. ])(?:99?|{_WORD})\1(?:99)(?:[ T].*)?")
 
 
@@ -65,6 +66,8 @@ def layouts(
 def why_unread(shape: bytes, type: str, formats: tuple[str, ...]) -> Problem:
     if type == "time":
         return Problem.NOT_A_TIME
+    if _SERIAL.fullmatch(shape):
+        return Problem.DATE_SERIAL
     short = not formats and _SHORT_YEAR.fullmatch(shape[:_LONGEST].decode(errors="replace"))
     return Problem.SHORT_YEAR if short else Problem.NOT_A_DATE
 

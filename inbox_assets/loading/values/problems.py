@@ -23,6 +23,7 @@ class Problem(IntEnum):
     AMBIGUOUS_NUMBER = auto()
     NOT_A_BOOLEAN = auto()
     NOT_A_DATE = auto()
+    DATE_SERIAL = auto()
     NOT_A_TIME = auto()
     NO_SUCH_DATE = auto()
     SHORT_YEAR = auto()
@@ -83,6 +84,11 @@ _MESSAGES = {
     Problem.NOT_A_DATE: (
         "The value is not a {c.type} in {forms}. Ask the sender to correct it, or add its "
         "spelling to `formats` {here}. Month names are read in English and by `locale`."
+    ),
+    Problem.DATE_SERIAL: (
+        "The value looks like a spreadsheet's serial number for a date, which may count from 1900 "
+        "or from 1904. Ask the sender to format the column as dates. If it is another spelling, "
+        "add that to `formats` {here}."
     ),
     Problem.NOT_A_TIME: (
         "The value is not a time of day in {forms}. Ask the sender to correct it, or add its "

@@ -13,7 +13,7 @@ from inbox_assets.formats.contract import Batch, FieldText
 from inbox_assets.loading.values.arrow_types import arrow_type
 from inbox_assets.loading.values.booleans import read_booleans
 from inbox_assets.loading.values.buffers import Vector, only, present, truths
-from inbox_assets.loading.values.cells import Cells, tidy
+from inbox_assets.loading.values.cells import Cells, narrowed, tidy
 from inbox_assets.loading.values.dates import read_dates
 from inbox_assets.loading.values.evidence import Evidence
 from inbox_assets.loading.values.numbers import read_numbers
@@ -136,6 +136,8 @@ class Typer:
             return pa.nulls(len(cells.array), arrow_type(column)), None
         if column.type == "boolean":
             return read_booleans(cells, native, column, self._locale)
+        if not column.formats:
+            cells = narrowed(cells)
         if column.type in ("integer", "decimal", "float"):
             return read_numbers(cells, native, column, self._format, evidence)
         return read_dates(cells, native, column, self._locale, self._timezone, evidence)
