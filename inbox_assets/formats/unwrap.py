@@ -30,9 +30,9 @@ def unwrap(
     locale: str | None = None,
 ) -> list[Member]:
     """The files to read, in the archive's order. The caller removes `scratch`, if it was made."""
-    if path.stat().st_size > limits.file_size:
+    if (size := path.stat().st_size) > limits.file_size:
         raise limits.exceeded("file_size", "The file is larger than")
-    unpacker = _Unpacker(format, limits, root, scratch, locale)
+    unpacker = _Unpacker(format, limits, root, scratch, locale, size)
     members = list(unpacker.members(Member(None, path), depth=0, signed=False))
     names: set[str | None] = set()
     for member in members:
@@ -53,17 +53,19 @@ class _Unpacker:
     root: Path
     scratch: Path
     locale: str | None
+    packed: int
     written: int = 0
     files: int = 0
     entries: int = 0
 
     def members(self, outer: Member, depth: int, signed: bool) -> Iterator[Member]:
         kind = sniff(outer.path).kind
+        signers: set[str] = set()
         try:
             if kind == "zip":
                 inner = self._unzip(outer)
             elif kind in ("gzip", "pgp"):
-                inner = [self._decode(outer, kind)]
+                inner = [self._decode(outer, kind, signers)]
             else:
                 inner = None
             if inner is None and not signed and self.format.pgp and self.format.pgp.signed_by:
@@ -85,15 +87,15 @@ class _Unpacker:
         if depth:
             outer.path.unlink()
         for member in inner:
-            yield from self.members(member, depth + 1, signed or kind == "pgp")
+            yield from self.members(member, depth + 1, signed or bool(signers))
 
-    def _decode(self, outer: Member, kind: str) -> Member:
+    def _decode(self, outer: Member, kind: str, signers: set[str]) -> Member:
         if kind == "gzip":
-            chunks = _gunzip(outer.path)
+            chunks = _gunzip(outer.path, self.limits)
         else:
             from inbox_assets.formats.wrappers.pgp import decrypt
 
-            chunks = decrypt(outer.path, self.format.pgp, self.root)
+            chunks = decrypt(outer.path, self.format.pgp, self.root, signers)
         name = outer.name and re.sub(r"(?i)(?<=.)\.(gz|gzip|pgp|gpg|asc)$", "", outer.name)
         return Member(name, self._store(chunks))
 
@@ -126,17 +128,18 @@ class _Unpacker:
         return path
 
     def _allow(self, size: int) -> None:
-        if self.written + size > self.limits.unpacked_size:
-            raise self.limits.exceeded("unpacked_size", "The file unpacks to more than")
+        self.limits.check_unpacked(self.written + size, self.packed)
 
 
-def _gunzip(path: Path) -> Generator[bytes, None, None]:
+def _gunzip(path: Path, limits: Limits) -> Generator[bytes, None, None]:
     import gzip
     import zlib
 
     try:
-        with gzip.open(path) as file:
+        with path.open("rb") as packed, gzip.open(packed) as file:
             while chunk := file.read(2**20):
+                # A gzip states no size, so its growth is judged as it is read.
+                limits.check_unpacked(file.tell(), packed.tell())
                 yield chunk
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         fault = "cut off" if isinstance(error, EOFError) else "damaged"

@@ -1,7 +1,6 @@
 """Which kind of workbook a zip or an Office file is, and whether it may be read at all."""
 
 import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +28,8 @@ def identify(path: Path, content: Content, limits: Limits) -> str:
     if content.kind == "ole":
         return "an Excel workbook"
     with zips.opened(path, limits) as archive:
-        return "an OpenDocument spreadsheet" if _kind(archive) == "ods" else "an Excel workbook"
+        kind = _kind(Package(archive, limits))
+    return "an OpenDocument spreadsheet" if kind == "ods" else "an Excel workbook"
 
 
 def allowance(path: Path, limits: Limits) -> int:
@@ -48,13 +48,12 @@ def scanner(path: Path, limits: Limits) -> Iterator[Scanner]:
         yield Xls(path)
         return
     with zips.opened(path, limits) as archive:
-        kind = _kind(archive)
-        package = Package(archive)
+        package = Package(archive, limits)
+        kind = _kind(package)
         size = sum(entry.file_size for entry in archive.infolist())
-        if size > limits.unpacked_size:
-            raise limits.exceeded("unpacked_size", "The workbook unpacks to more than")
         if size > allowance(path, limits):
             raise limits.exceeded("workbook_size", "The workbook unpacks to more than")
+        limits.check_unpacked(size, path.stat().st_size)
         if any(re.search(_MACROS, name) for name in package.names):
             raise refusals.macros()
         if b"/vbaProject" in package.read(package.links):
@@ -78,8 +77,7 @@ def _scanner(kind: str, package: Package) -> Scanner:
     return Ods(package)
 
 
-def _kind(archive: zipfile.ZipFile) -> str:
-    package = Package(archive)
+def _kind(package: Package) -> str:
     if "encrypted-package" in package.names:
         raise refusals.password()
     if package.workbook:

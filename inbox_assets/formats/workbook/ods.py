@@ -1,16 +1,16 @@
-"""Error cells, formulas with no result and text with no stated type, in an ods workbook."""
+"""Error cells, formulas with no result, durations and untyped text, in an ods workbook."""
 
 import re
 from functools import cached_property
 
-from inbox_assets.formats.workbook import refusals
 from inbox_assets.formats.workbook.package import NO_VALUE, Package, Patch, Patches, parse
 
-_MOST_PATCHES = 2**21
+_DURATION = re.compile(r"(-?)PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")
 _ERROR = re.compile(r"#(?:NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|N/A)|Err:\d+")
 _SIGNS = (
     re.compile(rb"""value-type=["']error"""),
     re.compile(rb">(?:#[A-Z]|Err:)"),
+    re.compile(rb"""time-value=["'](?!PT(?:[01]\d|2[0-3])H)"""),
     re.compile(
         rb"<table:table-cell(?! office:value-type)(?![^<>]*office:value-type)"
         rb"(?:[^<>]*table:formula|[^<>]*+(?<!/)>)"
@@ -36,7 +36,7 @@ class Ods:
             suspect = suspect or any(sign.search(whole) for sign in _SIGNS)
         if not suspect:
             return {}
-        walk = _Walk()
+        walk = _Walk(self._package)
         parse(
             self._package.chunks("content.xml"),
             StartElementHandler=walk.start,
@@ -47,7 +47,8 @@ class Ods:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, package: Package) -> None:
+        self._package = package
         self.sheets: dict[str, Patches] = {}
         self._patches: Patches = {}
         self._row = self._column = self._count = 0
@@ -84,8 +85,7 @@ class _Walk:
             columns = int(self._cell.get("table:number-columns-repeated", 1))
             if patch := self._patch(self._cell):
                 self._count += abs(self._rows * columns)
-                if self._count > _MOST_PATCHES:
-                    raise refusals.damaged()
+                self._package.allow_patches(self._count)
                 for row in range(self._row, self._row + self._rows):
                     for column in range(self._column, self._column + columns):
                         self._patches[row, column] = patch
@@ -100,6 +100,9 @@ class _Walk:
         stated = "error" in (kind, cell.get("calcext:value-type"))
         if stated or (formula and _ERROR.fullmatch(shown)):
             return shown or "#N/A", True
+        span = _DURATION.fullmatch(cell.get("office:time-value", ""))
+        if span and (span[1] or len(span[2]) != 2 or span[2] > "23"):
+            return f"{span[1]}{int(span[2]):02}:{span[3]}:{span[4]}", False
         if kind is None and formula and not self._paragraphs:
             return NO_VALUE
         return (shown, False) if kind is None and shown else None

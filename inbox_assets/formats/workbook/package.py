@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.parsers import expat
 
+from inbox_assets.config.limits import Limits
 from inbox_assets.formats.workbook import refusals
 from inbox_assets.formats.wrappers import zips
 
@@ -25,9 +26,13 @@ _ERRORS |= {42: "#N/A", 43: "#GETTING_DATA"}
 LARGEST_PIECE = 64 * 2**20
 """No index part, row or record of a real workbook comes near this."""
 
+_PATCH_SIZE = 1024
+"""The memory that a patch takes, in both processes together."""
+
 
 class Package:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    def __init__(self, archive: zipfile.ZipFile, limits: Limits) -> None:
+        self.limits = limits
         self._archive = archive
         self.names = {
             entry.filename.replace("\\", "/").lstrip("/").lower(): entry
@@ -36,6 +41,14 @@ class Package:
         books = (name for name in self.names if re.fullmatch(r"xl/workbook\d*\.(xml|bin)", name))
         self.workbook = next(books, "")
         self.links = f"xl/_rels/{posixpath.basename(self.workbook)}.rels"
+
+    def allow_patches(self, count: int) -> None:
+        if count * _PATCH_SIZE > self.limits.workbook_size:
+            raise self.limits.exceeded(
+                "workbook_size",
+                "The workbook has so many error cells or formulas without a result that reading "
+                "it takes more memory than",
+            )
 
     def chunks(self, name: str) -> Iterator[bytes]:
         if name not in self.names:

@@ -50,6 +50,8 @@ class Calamine:
                 "The workbook has a stray cell far from its table, or is damaged or very large: "
                 "reading it takes more memory than",
             )
+        if code == worker.BAD_ODS:
+            return refusals.damaged_or_sparse()
         if -code in (signal.SIGINT, signal.SIGTERM, 9) or b"KeyboardInterrupt" in said:
             return TransientError("The process that reads workbooks was stopped from outside.")
         if b"ImportError" in said or b"ModuleNotFoundError" in said:

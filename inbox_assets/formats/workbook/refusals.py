@@ -23,3 +23,11 @@ def damaged() -> BadFile:
         "bad_workbook",
         "The workbook is cut off or damaged. Ask the sender to save it and send it again.",
     )
+
+
+def damaged_or_sparse() -> BadFile:
+    return BadFile(
+        "bad_workbook",
+        "The workbook is damaged, or has a stray cell far from its table. Ask the sender to clear "
+        "what lies outside the table, and to send it again.",
+    )

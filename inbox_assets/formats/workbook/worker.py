@@ -17,7 +17,7 @@ from itertools import compress, islice
 TEXT, NUMBER, DATE, SPELLED = range(4)
 """The kinds of cell. All but text are typed by the workbook itself."""
 
-OUT_OF_MEMORY, DAMAGED = 30, 31
+OUT_OF_MEMORY, DAMAGED, BAD_ODS = 30, 31, 32
 """Exit codes."""
 
 Packed = tuple[bytes, dict[int, bytes | list[str]]]
@@ -30,7 +30,7 @@ _KINDS |= dict.fromkeys((int, bool, datetime, time, timedelta), SPELLED)
 
 def main(path: str, memory: int) -> None:
     gc.disable()
-    from python_calamine import CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     _confine(memory, seconds=60 + os.path.getsize(path) // 100_000)
     with open(path, "rb") as file:
@@ -39,6 +39,10 @@ def main(path: str, memory: int) -> None:
         except PasswordError:
             _send(None)
             return
+        except CalamineError:
+            # An ods is parsed whole as it is opened, and calamine does not say what went wrong.
+            file.seek(0)
+            os._exit(BAD_ODS if b"mimetype" in file.read(100) else DAMAGED)
     _send([(s.name, str(s.typ), str(s.visible)) for s in book.sheets_metadata])
     while True:
         sheet = book.get_sheet_by_index(marshal.load(sys.stdin.buffer))
@@ -162,6 +166,8 @@ if __name__ == "__main__":
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
     except BaseException as error:
+        if str(error).startswith("Cell limit exceeded"):
+            os._exit(OUT_OF_MEMORY)
         # A panic is no Exception, and a date out of range comes as one of Python's own errors.
         if type(error).__module__.startswith(("python_calamine", "pyo3")) or isinstance(
             error, ValueError | OverflowError

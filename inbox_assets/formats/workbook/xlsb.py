@@ -42,6 +42,7 @@ class Xlsb:
                 row = int.from_bytes(body[:4], "little")
             elif kind in (_ERROR, _FORMULA_ERROR) and len(body) > 8:
                 patches[row, int.from_bytes(body[:4], "little")] = error(body[8])
+                self._package.allow_patches(len(patches))
             elif kind in _SHORT_CELLS:
                 raise BadFile(
                     "bad_workbook",

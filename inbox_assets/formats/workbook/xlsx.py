@@ -7,13 +7,14 @@ one is taken apart.
 import re
 from collections.abc import Iterator
 
-from inbox_assets.formats.workbook import refusals
+from inbox_assets.config.limits import Limits
 from inbox_assets.formats.workbook.package import LARGEST_PIECE, NO_VALUE, Package, Patches
 
 _ROW_OR_CELL = re.compile(
     rb"(?s)<(?:\w+:)?(?:row\b([^<>]*)>|c\b([^<>]*?)(?:/>|>((?:[^<]++|<(?!/?(?:\w+:)?c\b))*+)))"
 )
 _ROW = re.compile(rb"""\br\s*=\s*["'](\d{1,9})["']""")
+_ROW_START = re.compile(rb"<(?:\w+:)?row\b")
 _PLACE = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,4})(\d{1,9})["']""")
 _TYPE = re.compile(rb"""\bt\s*=\s*["'](\w+)""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
@@ -33,8 +34,11 @@ class Xlsx:
 
     def patches(self, index: int, name: str) -> Patches:
         scan = _Scan(self._never_calculated)
-        for rows in _whole_rows(self._package.chunks(self._parts.get(name, ""))):
+        for rows in _whole_rows(
+            self._package.chunks(self._parts.get(name, "")), self._package.limits
+        ):
             scan.add(rows)
+            self._package.allow_patches(len(scan.patches) + len(scan.zeros))
         return scan.patches | scan.zeros
 
 
@@ -52,10 +56,12 @@ class _Scan:
             self._prefix = data[1]
         last = rows.rfind(b"<%brow" % (self._prefix or b""))
         number = _ROW.search(rows, last, rows.find(b">", last)) if last >= 0 else None
-        if number and not self._is_suspect(rows):
+        if self._is_suspect(rows) or (not number and _ROW.search(rows)):
+            self._take_apart(rows)
+        elif number:
             self._row = int(number[1]) - 1
         else:
-            self._take_apart(rows)
+            self._row += len(_ROW_START.findall(rows))
 
     def _is_suspect(self, rows: bytes) -> bool:
         if b'"e"' in rows or (b"'" in rows and b"'e'" in rows):
@@ -105,7 +111,7 @@ def _column(letters: bytes) -> int:
     return number - 1
 
 
-def _whole_rows(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _whole_rows(chunks: Iterator[bytes], limits: Limits) -> Iterator[bytes]:
     rest = b""
     for chunk in chunks:
         found = chunk.rfind(b"row>")
@@ -113,6 +119,6 @@ def _whole_rows(chunks: Iterator[bytes]) -> Iterator[bytes]:
         if end >= 0 and re.match(rb"</?(\w+:)?row>", chunk[end : found + 4]):
             yield rest + chunk[:end]
             rest = chunk[end:]
-        elif len(rest := rest + chunk) > LARGEST_PIECE:
-            raise refusals.damaged()
+        elif len(rest := rest + chunk) > max(LARGEST_PIECE, 4 * limits.cell_size):
+            raise limits.exceeded("cell_size", "The sheet is damaged, or has a cell larger than")
     yield rest

@@ -24,8 +24,14 @@ _BAD_SIGNATURES = {
 }
 
 
-def decrypt(path: Path, declared: Pgp | None, root: Path) -> Generator[bytes, None, None]:
-    """The message's content. It can be trusted only once the chunks have run out with no error."""
+def decrypt(
+    path: Path, declared: Pgp | None, root: Path, signed_by: set[str]
+) -> Generator[bytes, None, None]:
+    """The message's content. It can be trusted only once the chunks have run out with no error.
+
+    `signed_by` then gains the listed keys that signed it. An unsigned message is no error here,
+    since the signature may be on a message inside it.
+    """
     pgp = declared or Pgp()
     passphrase = _passphrase(pgp)
     _refuse_trailing_text(path)
@@ -57,7 +63,7 @@ def decrypt(path: Path, declared: Pgp | None, root: Path) -> Generator[bytes, No
             raise TransientError("gpg was stopped before it finished.")
         if "DECRYPTION_OKAY" not in status:
             _blame_keys(status, declared, home)
-        _judge(status, code, signers)
+        signed_by |= _judge(status, code, signers)
 
 
 def _passphrase(pgp: Pgp) -> str:
@@ -171,7 +177,7 @@ def _blame_keys(status: Status, pgp: Pgp | None, home: Path) -> None:
     raise ConfigError(problem) if pgp else BadFile("bad_pgp", problem)
 
 
-def _judge(status: Status, code: int, signers: set[str]) -> None:
+def _judge(status: Status, code: int, signers: set[str]) -> set[str]:
     for keyword, fault in _BAD_SIGNATURES.items():
         if keyword in status:
             raise _unsigned(f"The PGP signature {fault}.")
@@ -179,13 +185,12 @@ def _judge(status: Status, code: int, signers: set[str]) -> None:
     if broken or len(status.get("PLAINTEXT", [])) > 1:
         raise _bad("is cut off or damaged")
     # VALIDSIG ends with the fingerprint of the primary key.
-    if signers and not any(words[-1] in signers for words in status.get("VALIDSIG", [])):
-        if "NEWSIG" in status or "ERRSIG" in status:
-            raise _unsigned("The PGP message is signed by a key that is not listed.")
-        if not code:
-            raise _unsigned("The PGP message is not signed.")
+    valid = signers & {words[-1] for words in status.get("VALIDSIG", [])}
+    if signers and not valid and ("NEWSIG" in status or "ERRSIG" in status):
+        raise _unsigned("The PGP message is signed by a key that is not listed.")
     if code:
         raise _bad("is cut off or damaged")
+    return valid
 
 
 def _bad(fault: str) -> BadFile:

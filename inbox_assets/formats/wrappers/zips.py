@@ -35,6 +35,8 @@ _CODE_PAGES = {
     "ja": ("cp932",),
     "ko": ("cp949",),
 }
+_LONGEST_END = 22 + 0xFFFF
+"""The record that ends a zip, with its comment."""
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError)
 
 
@@ -55,8 +57,23 @@ def opened(path: Path, limits: Limits) -> Iterator[zipfile.ZipFile]:
         file.limits = limits
         with _damage():
             archive = zipfile.ZipFile(file)
+            _check_directory(archive, file)
         with archive:
             yield archive
+
+
+def _check_directory(archive: zipfile.ZipFile, file: io.BufferedReader) -> None:
+    """zipfile reads the last directory that it finds, as far as it goes, with no complaint.
+
+    That may be a damaged one, the second of two joined zips, or an inner zip's in a cut-off file.
+    """
+    entries = archive.infolist()
+    file.seek(max(0, file.seek(0, io.SEEK_END) - _LONGEST_END))
+    (stated,) = struct.unpack_from("<6xH", file.read().rpartition(b"PK\5\6")[2])
+    # Four bytes may mark an archive that was meant to span disks.
+    first = min((entry.header_offset for entry in entries), default=archive.start_dir)
+    if stated not in (len(entries) & 0xFFFF, 0xFFFF) or first > 4:
+        raise zipfile.BadZipFile
 
 
 @contextmanager
