@@ -31,6 +31,8 @@ _SIGNS = {
     "'": "single quotes",
     "\ufeff": "a byte order mark, as where files were joined",
 }
+_Flat = tuple[list[str], list[str | None], Limits, int]
+"""The keys and values so far, the limits, and the record's line."""
 _MARGIN = 16
 """A value that ends or fails this near the end of the buffer may only be cut by it."""
 
@@ -181,32 +183,35 @@ def record(
     keys: list[str] = []
     values: list[str | None] = []
 
-    def add(key: str, value: Any, depth: int) -> None:
-        if type(value) not in (tuple, list) or not value:
-            keys.append(key or OWN_TEXT)
-            values.append(_text(value))
-        elif depth > limits.nesting:
-            raise too_deep(limits, line)
-        elif len(keys) + len(value) > limits.columns:
-            raise limits.exceeded("columns", "A record has more values than", line)
-        elif type(value) is list:
-            for index, item in enumerate(value):
-                add(f"{key}[{index}]", item, depth + 1)
-        else:
-            for name, item in value:
-                name = f"{key}/{name}" if key else name
-                if isinstance(item, str):
-                    keys.append(name or OWN_TEXT)
-                    values.append(item)
-                else:
-                    add(name, item, depth + 1)
-
     if value is None or value == ():
         return Record(place, ordinals, line, (), [], len(source), source)
-    add("", value, len(place))
+    _flatten("", value, len(place), (keys, values, limits, line))
     if "\\ud" in source or "\\uD" in source:
         keys = list(map(_valid, keys))
     return Record(place, ordinals, line, tuple(keys), values, len(source), source)
+
+
+def _flatten(key: str, value: Any, depth: int, into: _Flat) -> None:
+    # A closure that calls itself would leave a cycle per record, and double the time.
+    keys, values, limits, line = into
+    if type(value) not in (tuple, list) or not value:
+        keys.append(key or OWN_TEXT)
+        values.append(_text(value))
+    elif depth > limits.nesting:
+        raise too_deep(limits, line)
+    elif len(keys) + len(value) > limits.columns:
+        raise limits.exceeded("columns", "A record has more values than", line)
+    elif type(value) is list:
+        for index, item in enumerate(value):
+            _flatten(f"{key}[{index}]", item, depth + 1, into)
+    else:
+        for name, item in value:
+            name = f"{key}/{name}" if key else name
+            if isinstance(item, str):
+                keys.append(name or OWN_TEXT)
+                values.append(item)
+            else:
+                _flatten(name, item, depth + 1, into)
 
 
 def _text(value: object) -> str | None:
