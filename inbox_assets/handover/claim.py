@@ -1,7 +1,6 @@
 """Find the one delivery to work on, and take it out of the producer's reach."""
 
 import posixpath
-from dataclasses import replace
 
 from inbox_assets.errors import InboxError
 from inbox_assets.handover.server import Server, Stop
@@ -14,8 +13,8 @@ _MOST_NAMED = 20
 
 def choose(server: Server, claimed: list[Entry], inbox: list[Entry]) -> Group:
     """An unfinished claim comes first. Never chooses among several."""
-    if unfinished := server.grouping.group(claimed):
-        return _resume(server, unfinished, inbox)
+    if unfinished := server.grouping.resumed(claimed, inbox):
+        return _resume(server, unfinished)
     groups = server.grouping.group(inbox)
     complete = [group for group in groups if group.complete]
     if len(complete) == 1:
@@ -59,19 +58,7 @@ def claim(server: Server, delivery: Group) -> list[str]:
     return targets
 
 
-def _resume(server: Server, unfinished: list[Group], inbox: list[Entry]) -> Group:
-    waiting = {group.id: group for group in server.grouping.group(inbox)}
-    groups = []
-    for group in unfinished:
-        rest = waiting.get(group.id, group)
-        primaries, companions = group.primaries, group.companions
-        groups.append(
-            replace(
-                group,
-                primaries=primaries or rest.primaries,
-                companions=companions or rest.companions,
-            )
-        )
+def _resume(server: Server, groups: list[Group]) -> Group:
     complete = [group for group in groups if group.complete]
     if len(complete) == 1:
         return complete[0]

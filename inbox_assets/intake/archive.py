@@ -92,10 +92,12 @@ def archive_originals(connection: Connection, delivery: Delivery) -> tuple[File,
             )
             target = posixpath.join(directory, name)
             if target != file.origin:
-                with suppress(FileNotFoundError):
+                with connection.attempt(), suppress(FileNotFoundError):
                     connection.source.rename(file.origin, target)
                 if posixpath.dirname(posixpath.dirname(file.origin)) == connection.places.claim:
-                    connection.source.tidy(posixpath.dirname(file.origin))
+                    connection.emptied.add(posixpath.dirname(file.origin))
+                if connection.leaves_in_place and file.origin == file.path:
+                    connection.forget(file)
             file = replace(file, origin=target)
         files.append(file)
     return tuple(files)

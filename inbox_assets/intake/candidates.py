@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.errors import ConfigError
 from inbox_assets.intake import naming
 from inbox_assets.intake.connection import Connection
 from inbox_assets.model import printable
-from inbox_assets.sources.contract import Entry
+from inbox_assets.sources import connect
+from inbox_assets.sources.contract import Entry, mail_of
+from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.places import read_stamp
 
 
@@ -29,16 +32,23 @@ class Candidate:
 
 
 def candidates(
-    connection: Connection, entries: Sequence[Entry], neighbours: Sequence[Feed]
+    connection: Connection,
+    entries: Sequence[Entry],
+    neighbours: Sequence[Feed],
+    claimed: Sequence[Entry] = (),
 ) -> Iterator[Candidate]:
-    """`neighbours` are the other feeds on the same source, whose files are no concern of ours."""
-    feed = connection.feed
+    """`neighbours` are the other feeds on the same source, whose files are no concern of ours.
+
+    `claimed` is what others have left in a profile's claim directory.
+    """
+    feed, grouping = connection.feed, connection.grouping
     files = [entry for entry in entries if entry.kind == "file"]
-    groups = _by_profile(connection, files) if connection.grouping else _by_pattern(feed, files)
+    groups = _by_profile(grouping, files, claimed) if grouping else _by_pattern(feed, files)
+    others = [(neighbour, _grouping(neighbour)) for neighbour in neighbours]
     grouped: set[str] = set()
     for candidate in groups:
         grouped.update(entry.path for entry in candidate.entries)
-        rival = next((n for n in neighbours if _owns(n, candidate.path)), None)
+        rival = next((n for n, its in others if _owns(n, its, candidate.entries[0])), None)
         if candidate.obstacle:
             yield candidate
         elif rival and (feed.source.moves or rival.source.moves):
@@ -53,13 +63,23 @@ def candidates(
         else:
             yield candidate
     for entry in entries:
-        theirs = any(_owns(n, entry.path) or _is_companion(n, entry) for n in neighbours)
-        if entry.path not in grouped and not theirs and not read_stamp(entry.name):
+        if entry.path in grouped or read_stamp(entry.name):
+            continue
+        if not any(_owns(n, its, entry) or _is_companion(n, entry) for n, its in others):
             yield _stray(feed, entry)
 
 
-def _owns(feed: Feed, path: str) -> bool:
-    return bool(naming.match(feed, path)) and not naming.is_ignored(feed, path)
+def _grouping(feed: Feed) -> Grouping | None:
+    try:
+        return connect.grouping(feed.source, feed.root)
+    except ConfigError:
+        # Its own scan reports that.
+        return None
+
+
+def _owns(feed: Feed, grouping: Grouping | None, entry: Entry) -> bool:
+    found = grouping.identify(entry.name) if grouping else naming.match(feed, entry.path)
+    return bool(found) and not naming.is_ignored(feed, entry.path)
 
 
 def _stays(entries: Sequence[Entry], code: str, reason: str) -> Candidate:
@@ -74,6 +94,8 @@ def _stray(feed: Feed, entry: Entry) -> Candidate:
         reason = f"It is a link or a device, which is not followed. Copy the file in, {ignore}"
     elif _is_companion(feed, entry):
         return _stays([entry], "companion", "It is a companion, and its file has not come.")
+    elif feed.source.profile:
+        reason = f"Its name does not match the profile's patterns. Rename it, change them, {ignore}"
     else:
         reason = f"Its name does not match `files.pattern`. Rename it, change the pattern, {ignore}"
     return _stays([entry], "unmatched", reason)
@@ -91,7 +113,9 @@ def _by_pattern(feed: Feed, files: Sequence[Entry]) -> Iterator[Candidate]:
     if not (companion := feed.files.companion):
         yield from (Candidate((entry,)) for entry, _ in matches)
         return
-    by_path = {naming.fold_part(entry.path): entry for entry in files}
+    by_name: dict[str, list[Entry]] = {}
+    for entry in sorted(files, key=lambda entry: entry.path):
+        by_name.setdefault(_place(feed, entry, entry.name), []).append(entry)
     for entry, found in matches:
         if naming.is_manifest(feed, found):
             yield Candidate((entry,))
@@ -99,8 +123,11 @@ def _by_pattern(feed: Feed, files: Sequence[Entry]) -> Iterator[Candidate]:
         if _is_companion(feed, entry):
             continue
         name = companion.name_for(entry.name, found.groupdict(""))
-        path = posixpath.join(posixpath.dirname(entry.path), name)
-        other = by_path.get(naming.fold_part(path))
+        named = by_name.get(_place(feed, entry, name), [])
+        if feed.source.type == "imap":
+            # A name comes again with each correction: it is in the same mail, or the next one.
+            named = [other for other in named if mail_of(other) >= mail_of(entry)]
+        other = next(iter(named), None)
         if other and (other.size or companion.kind == "done"):
             yield Candidate((entry, other))
         else:
@@ -109,9 +136,18 @@ def _by_pattern(feed: Feed, files: Sequence[Entry]) -> Iterator[Candidate]:
             yield _stays(waiting, "companion", f'Its companion "{printable(name)}" {lack}.')
 
 
-def _by_profile(connection: Connection, files: Sequence[Entry]) -> Iterator[Candidate]:
-    assert connection.grouping
-    for group in connection.grouping.group(files):
+def _place(feed: Feed, entry: Entry, name: str) -> str:
+    """A name beside `entry`, as names are compared. A mailbox is one place."""
+    directory = "" if feed.source.type == "imap" else posixpath.dirname(entry.path)
+    return naming.fold_part(posixpath.join(directory, name))
+
+
+def _by_profile(
+    grouping: Grouping, files: Sequence[Entry], claimed: Sequence[Entry]
+) -> Iterator[Candidate]:
+    resumed = grouping.resumed(claimed, files)
+    halves = {entry for group in resumed for entry in group.files}
+    for group in [*resumed, *grouping.group(entry for entry in files if entry not in halves)]:
         if group.complete:
             yield Candidate(group.files)
         else:

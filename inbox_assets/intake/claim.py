@@ -15,7 +15,7 @@ from datetime import date, datetime
 from inbox_assets import disk
 from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.inbox import Inbox
-from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.naming import Identity
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.records import Delivery, File, Sighting
@@ -36,8 +36,14 @@ def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> 
     feed, now = connection.feed, inbox.clock.now()
     with inbox.ledger.change(now) as changes:
         intents = intend(inbox, connection, changes, arrivals)
-        if not feed.source.moves:
+        if connection.leaves_in_place:
             taken = [Sighting(a.files[0].path, a.fingerprint, now, "taken") for a in arrivals]
+            # A companion that outlasts its file at the source is not waiting for it.
+            taken += {
+                file.path: Sighting(file.path, entry_of(file).fingerprint, now, "taken")
+                for arrival in arrivals
+                for file in arrival.files[1:]
+            }.values()
             changes.put_sightings(feed.name, taken)
             return [changes.update(d, "claimed", claimed=True) for d in intents]
     return settle(inbox, connection, intents, begin=True)
@@ -88,12 +94,11 @@ def settle(
     won, lost, faults = [], [], []
     for intent in intents:
         try:
-            files = _take_all(inbox, connection, intent, begin)
+            with connection.attempt():
+                files = _take_all(inbox, connection, intent, begin)
         except InboxError as fault:
             # The rename may or may not have happened. The next scan looks.
             faults.append(fault)
-            if connection.folder is None:
-                break
             continue
         if files:
             won.append((intent, files))
@@ -108,6 +113,9 @@ def settle(
     for directory in {inbox.path(f.kept).parent for d in lost for f in d.files if f.kept} - homes:
         with suppress(OSError):
             directory.rmdir()
+    if not connection.grouping and not connection.takes_originals:
+        held = (f.origin for d in lost for f in d.files if f.origin and f.origin != f.path)
+        connection.emptied.update(map(posixpath.dirname, held))
     if faults:
         raise faults[0]
     return claimed

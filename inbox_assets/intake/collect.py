@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
-from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.connection import LONG_WAIT, SHORT_WAIT, Connection
 from inbox_assets.intake.scan import scan
 from inbox_assets.sources.connect import describe
 
@@ -42,12 +42,22 @@ def collect(
     inbox: Inbox, feed: Feed, neighbours: Sequence[Feed] = (), *, patience: timedelta
 ) -> None:
     """A file that needs longer than `patience` is left for a later pass."""
-    with Connection(inbox, feed) as connection:
-        ready_at = scan(inbox, connection, neighbours).ready_at
-        now = inbox.clock.now()
-        if until := _last_before(ready_at, now + patience):
-            inbox.clock.sleep(max(0.0, (until - now).total_seconds()) + 0.01)
-            scan(inbox, connection, neighbours)
+    _collect(inbox, feed, neighbours, patience, SHORT_WAIT)
+
+
+def _collect(
+    inbox: Inbox, feed: Feed, neighbours: Sequence[Feed], patience: timedelta, wait: float
+) -> None:
+    def look() -> list[datetime]:
+        # While its files hold still, the feed gives up its turn at the server.
+        with Connection(inbox, feed, wait=wait) as connection:
+            return scan(inbox, connection, neighbours).ready_at
+
+    ready_at = look()
+    now = inbox.clock.now()
+    if until := _last_before(ready_at, now + patience):
+        inbox.clock.sleep(max(0.0, (until - now).total_seconds()) + 0.01)
+        look()
 
 
 def collect_all(
@@ -57,7 +67,7 @@ def collect_all(
 
     def one(feed: Feed) -> tuple[Feed, InboxError | None]:
         try:
-            collect(inbox, feed, neighbours.get(feed.name, ()), patience=timedelta(minutes=1))
+            _collect(inbox, feed, neighbours.get(feed.name, ()), timedelta(minutes=1), LONG_WAIT)
         except InboxError as error:
             return feed, error
         return feed, None
@@ -65,7 +75,20 @@ def collect_all(
     pool = ThreadPoolExecutor(max(1, len(feeds)), "scan")
     scans = [pool.submit(one, feed) for feed in feeds]
     pool.shutdown(wait=False)
-    return (done.result() for done in as_completed(scans))
+    return _faults_last(done.result() for done in as_completed(scans))
+
+
+def _faults_last(
+    ended: Iterator[tuple[Feed, InboxError | None]],
+) -> Iterator[tuple[Feed, InboxError | None]]:
+    """The load of what such a feed claimed earlier may wait for its server once more."""
+    failed = []
+    for feed, error in ended:
+        if error:
+            failed.append((feed, error))
+        else:
+            yield feed, None
+    yield from failed
 
 
 def _last_before(moments: Sequence[datetime], limit: datetime) -> datetime | None:

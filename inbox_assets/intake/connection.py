@@ -1,11 +1,13 @@
 """A feed's source, and how files are claimed on it."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.errors import Busy, ConfigError, InboxError
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import File
 from inbox_assets.sources import connect
@@ -13,19 +15,56 @@ from inbox_assets.sources.contract import Entry, Source
 from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.places import Places
 
+LONG_WAIT = 600.0
+SHORT_WAIT = 20.0
+"""For a sensor, which has a minute in all, and for a person who waits."""
+_PROBE = ".inbox-assets"
+
 
 class Connection:
     """Connects at its first use, and serves every file of a scan or a run."""
 
-    def __init__(self, inbox: Inbox, feed: Feed) -> None:
-        self._inbox, self.feed = inbox, feed
+    def __init__(self, inbox: Inbox, feed: Feed, *, wait: float = LONG_WAIT) -> None:
+        """`wait` is for a turn at a server whose connections are all in use, in seconds."""
+        self._inbox, self.feed, self._wait = inbox, feed, wait
         self._turn = ExitStack()
+        self._fault: InboxError | None = None
+        self._down = False
+        self.emptied: set[str] = set()
+        """Claim directories that files have left. They are tidied at the end."""
 
     @cached_property
     def source(self) -> Source:
-        if server := connect.server_of(self.feed.source, self.feed.root):
-            self._turn.enter_context(self._inbox.turn(server, self.feed.connections))
-        return connect.open_source(self.feed.source, root=self.feed.root, feed=self.feed.name)
+        feed = self.feed
+        source = connect.open_source(feed.source, root=feed.root, feed=feed.name)
+        if server := connect.server_of(feed.source, feed.root):
+            self._turn.enter_context(self._inbox.turn(server, feed.connections, wait=self._wait))
+        return source
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Around the work on one file, so that a fault costs that file alone, or else no time.
+
+        Once the server is down, the other files do not each wait for a timeout, or try a login.
+        """
+        if self._fault and self.is_down():
+            raise self._fault.with_traceback(None)
+        try:
+            yield
+        except InboxError as fault:
+            if self.folder is None:
+                self._fault, self._down = fault, isinstance(fault, ConfigError | Busy)
+            raise
+
+    def is_down(self) -> bool:
+        """Whether the last fault was the server's, and not one file's. It asks the server once."""
+        if self._fault and not self._down:
+            try:
+                self.source.stat(_PROBE)
+                self._fault = None
+            except InboxError:
+                self._down = True
+        return self._down
 
     @cached_property
     def folder(self) -> Path | None:
@@ -51,12 +90,25 @@ class Connection:
     def grouping(self) -> Grouping | None:
         return connect.grouping(self.feed.source, self.feed.root)
 
+    @property
+    def leaves_in_place(self) -> bool:
+        """Whether a claimed file stays where it arrived, so that only the ledger tells of it."""
+        return not self.feed.source.moves or not self.places.claim
+
+    def forget(self, file: File) -> None:
+        """Whatever is next seen under this name is a new file."""
+        with self._inbox.ledger.change(self._inbox.clock.now()) as changes:
+            changes.put_sightings(self.feed.name, [], [file.path])
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._turn:
             if "source" in vars(self):
+                with suppress(InboxError):
+                    for directory in () if self._down else self.emptied:
+                        self.source.tidy(directory)
                 self.source.close()
 
 

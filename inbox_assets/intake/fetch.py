@@ -1,6 +1,7 @@
 """Bring a claimed delivery's files into `isleniyor`, whole and still."""
 
 import os
+import posixpath
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +43,12 @@ def verify_checksum(inbox: Inbox, connection: Connection, delivery: Delivery) ->
     if not (fault := _checksum_fault(inbox, connection, delivery)):
         return delivery
     if all(file.origin for file in delivery.files):
-        for index in range(len(delivery.files)):
-            delivery = _download(inbox, connection, delivery, index)
+        try:
+            for index in range(len(delivery.files)):
+                delivery = _download(inbox, connection, delivery, index)
+        except Vanished:
+            # Our copy is all that is left of this content, so it is judged as it is.
+            pass
         fault = _checksum_fault(inbox, connection, delivery)
     if fault:
         raise BadFile("checksum", fault)
@@ -87,19 +92,21 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
         delivery = changes.update(delivery, state=State.DOWNLOADING)
     for _ in range(_LOOKS):
         try:
-            download(
-                connection.source,
-                entry_of(file),
-                target,
-                lambda done, total: inbox.progress.update(f"Fetching {name}", done, total),
-            )
+            with connection.attempt():
+                download(
+                    connection.source,
+                    entry_of(file),
+                    target,
+                    lambda done, total: inbox.progress.update(f"Fetching {name}", done, total),
+                )
             break
         except FileNotFoundError:
             raise Vanished(
                 f"{name} left the source before it was fetched.", replaced=False
             ) from None
         except Changed as changed:
-            if delivery.claim == "leave":
+            if delivery.claim == "leave" or connection.leaves_in_place:
+                _take_again(inbox, connection, delivery)
                 reason = f"{name} was rewritten before it was fetched; the new content follows."
                 raise Vanished(reason, replaced=True) from None
             now = changed.entry
@@ -116,6 +123,14 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
     with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
         size = path_of(inbox, delivery.files[0]).stat().st_size
         return changes.update(delivery, state=State.PARSING, size=size)
+
+
+def _take_again(inbox: Inbox, connection: Connection, delivery: Delivery) -> None:
+    """The claimed content may come back before a scan has seen the other, and is not loaded."""
+    first = delivery.files[0]
+    seen = inbox.ledger.sightings(delivery.feed, [posixpath.dirname(first.path)]).get(first.path)
+    if seen and seen.fingerprint == " ".join(entry_of(f).fingerprint for f in delivery.files):
+        connection.forget(first)
 
 
 def _record(inbox: Inbox, delivery: Delivery, index: int, file: File) -> Delivery:

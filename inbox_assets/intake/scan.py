@@ -14,12 +14,14 @@ from inbox_assets.intake import naming, watch
 from inbox_assets.intake.candidates import Candidate, candidates
 from inbox_assets.intake.claim import Arrival, claim, settle
 from inbox_assets.intake.connection import Connection, file_of
+from inbox_assets.intake.leftovers import Leftovers, leftovers
 from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
 from inbox_assets.ledger.records import Delivery, Scan, Sighting
 from inbox_assets.model import printable
 
 _UNSTABLE = "It has not yet held still for `files.stable_for`."
+_NAME_HELD = "An earlier file of its name is still in the claim directory."
 _SCAN_NOTED_EVERY = timedelta(minutes=1)
 _PASSING_FAULT = timedelta(minutes=5)
 
@@ -50,7 +52,7 @@ def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
 def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[Sighting]:
     """What is in the inbox now, and why. Nothing is claimed or noted."""
     look = _Look(inbox, connection)
-    listing, arrivals = look.survey(neighbours)
+    listing, arrivals = look.survey(neighbours, acting=False)
     ready = "It has arrived, and loads in the next pass."
     seen = {
         a.files[0].path: Sighting(a.files[0].path, "", a.at, "unstable", ready) for a in arrivals
@@ -84,30 +86,42 @@ class _Look:
         if unsettled := ledger.unsettled_claims(self.feed.name):
             self.scanned.claimed += settle(inbox, connection, unsettled, begin=False)
         grown = watch.look(inbox, connection, self.now)
-        listing, arrivals = self.survey(neighbours)
+        listing, arrivals = self.survey(neighbours, acting=True)
         grown = [growth for growth in grown if self._has_regrown(growth)]
 
         changed = [s for path, s in self.seen.items() if self.before.get(path) != s]
-        gone = [p for p, s in self.before.items() if p not in self.seen and s.code != "taken"]
-        if changed or gone or listing.directories or listing.gone:
+        # Until the claim is on record, a fault must not make the ledger forget a ready file.
+        here = {*self.seen, *(arrival.files[0].path for arrival in arrivals)}
+        gone = [p for p, s in self.before.items() if p not in here and s.code != "taken"]
+        if changed or gone:
             with ledger.change(self.now) as changes:
                 changes.put_sightings(self.feed.name, changed, gone)
-                changes.put_directories(self.feed.name, listing.directories, listing.gone)
         self.scanned.claimed += [watch.reclaim(inbox, connection, growth) for growth in grown]
-        self.scanned.claimed += claim(inbox, connection, [*self._abandoned(), *arrivals])
+        self.scanned.claimed += claim(inbox, connection, arrivals)
+        if listing.directories or listing.gone:
+            with ledger.change(self.now) as changes:
+                changes.put_directories(self.feed.name, listing.directories, listing.gone)
         return self.scanned
 
-    def survey(self, neighbours: Sequence[Feed]) -> tuple[Listing, list[Arrival]]:
-        ledger = self.inbox.ledger
-        listing = walk(self.connection, ledger, self.now)
+    def survey(self, neighbours: Sequence[Feed], *, acting: bool) -> tuple[Listing, list[Arrival]]:
+        ledger, connection = self.inbox.ledger, self.connection
+        left = leftovers(connection, ledger, reunite=acting)
+        listing = walk(connection, ledger, self.now, neighbours)
+        listing.listed |= left.listed
         # A file has held still only from the end of one listing to the start of another.
         self.listed_at = self.inbox.clock.now()
         self.before = ledger.sightings(self.feed.name, {*listing.listed, watch.SIGHTINGS})
-        found = candidates(self.connection, listing.entries, neighbours)
-        return listing, [arrival for each in found if (arrival := self._arrival(each))]
+        for path, fault in listing.refused.items():
+            reason = f"{fault} Ask for access, or add it to `files.ignore`."
+            self.seen[path] = replace(self._sight(path, ""), code="unreadable", reason=reason)
+        found = candidates(connection, listing.entries, neighbours, left.entries)
+        return listing, [arrival for each in found if (arrival := self._arrival(each, left))]
 
     def _sight(self, path: str, fingerprint: str) -> Sighting:
         before = self.before.get(path)
+        # A file that we have taken stays so, if its companion is cleared away before it is.
+        if before and before.code == "taken" and before.fingerprint.startswith(f"{fingerprint} "):
+            return before
         # A clock that was set back must not make a file wait for the difference.
         if before and before.fingerprint == fingerprint and before.since <= self.listed_at:
             return before
@@ -123,7 +137,7 @@ class _Look:
         self.scanned.ready_at.append(sighting.since + wait)
         return False
 
-    def _arrival(self, candidate: Candidate) -> Arrival | None:
+    def _arrival(self, candidate: Candidate, left: Leftovers) -> Arrival | None:
         sighting = self._sight(candidate.path, candidate.fingerprint)
         if sighting.code == "taken":
             return None
@@ -147,6 +161,9 @@ class _Look:
             sighting, candidate.entries[0].size, folder and folder / candidate.path
         ):
             return None
+        if any(e.name in left.names and e not in left.entries for e in candidate.entries):
+            self.seen[candidate.path] = replace(sighting, code="unstable", reason=_NAME_HELD)
+            return None
         files = tuple(map(file_of, candidate.entries))
         return Arrival(files, identity, sighting.since, candidate.fingerprint)
 
@@ -154,22 +171,3 @@ class _Look:
         path = watch.local_path(self.inbox, self.connection, growth)
         sighting = self._sight(growth.key, growth.entry.fingerprint)
         return self._is_ready(sighting, growth.entry.size, path)
-
-    def _abandoned(self) -> list[Arrival]:
-        """What a killed `deliver` left in a profile's claim directory."""
-        grouping, held = self.connection.grouping, self.connection.places.claim
-        if not grouping or not held or not self.feed.source.moves:
-            return []
-        ours = {f.origin for d in self.inbox.ledger.open(self.feed.name) for f in d.files}
-        entries = [entry for entry in self.connection.source.list(held) if entry.path not in ours]
-        arrivals = []
-        for group in grouping.group(entries):
-            try:
-                identity = naming.identify(self.feed, group.files[0].name, self.now)
-                naming.check_day(self.feed, identity.day, self.now)
-            except naming.NotClaimable:
-                continue
-            if group.complete:
-                files = tuple(replace(file_of(entry), origin=entry.path) for entry in group.files)
-                arrivals.append(Arrival(files, identity, self.now))
-        return arrivals

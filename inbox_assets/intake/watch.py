@@ -37,7 +37,10 @@ def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
     grown, later, over = [], [], []
     for delivery in _due(inbox, connection, now):
         file, since = delivery.files[0], delivery.finished_at or now
-        if file.origin:
+        if file.origin == file.path and connection.leaves_in_place:
+            # It is still in the inbox, where a scan sees any change.
+            entry = None
+        elif file.origin:
             entry = connection.source.stat(file.origin)
         else:
             entry = FolderSource(inbox.home.root).stat(file.kept) if file.kept else None

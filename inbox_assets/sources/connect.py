@@ -90,6 +90,24 @@ def places(config: SourceConfig, root: Path, feed: str) -> Places:
     )
 
 
+def places_below(config: SourceConfig, root: Path, feed: str) -> set[str]:
+    """The directories for `after: move` that lie in the source's own, as a listing names them."""
+    named = config.claim_path or config.archive_path or config.quarantine_path
+    if not config.moves or (config.type == "folder" and not named):
+        return set()
+    base = _connection(config, root).path or "."
+    if config.type == "folder":
+        base = folder_of(config, root, feed).as_posix()
+    base = posixpath.normpath(posixpath.join(LOGIN_DIRECTORY, base.removeprefix("~/")))
+    paths = (
+        posixpath.normpath(posixpath.join(base, place))
+        for place in vars(places(config, root, feed)).values()
+        if place
+    )
+    inside = base.rstrip("/") + "/"
+    return {path.removeprefix(inside) for path in paths if path.startswith(inside)}
+
+
 def profile_places(profile: Profile) -> Places:
     def place(directory: str | None) -> str | None:
         return directory and posixpath.join(LOGIN_DIRECTORY, posixpath.normpath(directory))

@@ -40,6 +40,11 @@ class Entry:
         return f"{self.size}:{self.modified}:{self.tag}"
 
 
+def mail_of(attachment: Entry) -> str:
+    """Its path is `VALIDITY-UID-SECTION/NAME`. Of two mails, the later sorts last."""
+    return attachment.path.partition("/")[0].rpartition("-")[0]
+
+
 class Source(Protocol):
     def list(self, directory: str = "") -> list[Entry]:
         """One directory's entries. A missing root is a `ConfigError`; a missing child is empty."""

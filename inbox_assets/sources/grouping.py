@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from inbox_assets.config.java_regex import compile_java
@@ -91,4 +91,16 @@ class Grouping:
         return [
             Group(key, tuple(files["primary"]), tuple(files["companion"]), bool(self.companion))
             for key, files in sorted(found.items())
+        ]
+
+    def resumed(self, claimed: Iterable[Entry], inbox: Iterable[Entry]) -> list[Group]:
+        """The groups in a claim directory. A half-claimed one has its other half in the inbox."""
+        waiting = {group.id: group for group in self.group(inbox)}
+        return [
+            replace(
+                group,
+                primaries=group.primaries or waiting.get(group.id, group).primaries,
+                companions=group.companions or waiting.get(group.id, group).companions,
+            )
+            for group in self.group(claimed)
         ]

@@ -82,3 +82,23 @@ def test_tables_are_checked_as_a_feed_checks_them(partner, deliver, kind, contra
     assert code == 1
     places = [(found["file"], found["line"], found["column"]) for found in report["findings"]]
     assert ("delivery-A-17.json", 2, "id") in places
+    assert partner.places() == ["archive", "archive", "quarantine", "quarantine"]
+
+
+def test_a_tables_companion_is_held_to_the_contract_too(partner, deliver):
+    (partner.directory / "contract.yaml").write_text(FEED % ("", ""))
+    partner.send(primary=b"id;city\r\n1;Izmir\r\n", companion=b"id,town\n1,Private\n")
+    code, report = deliver(contentFormat="csv", contentProfile="contract.yaml")
+    assert (code, {found["file"] for found in report["findings"]}) == (
+        1,
+        {"delivery-A-17.meta.json"},
+    )
+    assert "Private" not in str(report)
+
+
+def test_fixed_width_without_widths_moves_nothing(partner, deliver):
+    (partner.directory / "contract.yaml").write_text(FEED % ("", ""))
+    partner.send()
+    code, report = deliver(contentFormat="fixed-width", contentProfile="contract.yaml")
+    assert (code, partner.places()) == (2, ["inbox", "inbox"])
+    assert "`width`" in report["findings"][0]["message"]

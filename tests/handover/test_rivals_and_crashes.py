@@ -1,5 +1,6 @@
 """Two commands at once, and commands that are killed."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -92,6 +93,23 @@ def test_of_two_commands_at_once_exactly_one_reports(site, partner):
             reports = pool.map(hand_over, [profile] * 2, [Clock()] * 2)
             assert sorted(report.exit_code for report in reports) == [0, 2]
     assert partner.places() == ["archive"] * 12
+
+
+@on("openssh")
+@pytest.mark.parametrize(
+    ("changes", "content", "code", "place"),
+    [({}, GOOD, 0, "archive"), ({"claimRemoteDirectory": None}, b"{}", 1, "quarantine")],
+)
+def test_of_two_processes_exactly_one_reports(site, partner, changes, content, code, place):
+    partner.send(primary=content)
+    # The pause between the looks makes both validate the delivery.
+    profile = partner.profile(stabilityDelaySeconds=0.5, **changes)
+    command = [sys.executable, "-m", "inbox_assets", "deliver", profile]
+    both = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in "12"]
+    reports = [json.loads(process.communicate()[0]) for process in both]
+    assert sorted(process.returncode for process in both) == [code, 2]
+    assert sum("metadata" in report for report in reports) == 1
+    assert partner.places() == [place, place]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
