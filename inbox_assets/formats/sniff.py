@@ -59,6 +59,7 @@ _PGP_PACKET = rb"""(?xs)
 # Without the bytes that delimit cells or drive printers in real text files.
 _CONTROLS = frozenset(range(32)) - set(b"\t\n\v\f\r\x01\x1a\x1b\x1c\x1d\x1e\x1f")
 _PROLOG = r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
+_BEFORE_JSON = r"(?:(?:(?:#|//|```).*|/\*(?s:.*?)\*/)\s*)*+"
 _HTML = r"(?i)<(!doctype\s+html|html|head|body|meta|title|style|script|div|h1|br)[\s>/]"
 
 
@@ -114,8 +115,10 @@ def _text(text: str) -> Content:
         return Content("foreign", "a saved web page or e-mail (MIME)")
     if text.startswith("<") and (markup := _markup(text)):
         return markup
-    if text.startswith(("{", "[")) and _is_json(text):
-        return Content("json", "JSON", text)
+    # JSON behind a comment or a fence goes to its own reader too, which names that fault.
+    body = re.sub(_BEFORE_JSON, "", text, count=1)
+    if body.startswith(("{", "[")) and _is_json(body):
+        return Content("json", "JSON", body)
     return Content("text", "plain text", text)
 
 

@@ -38,7 +38,7 @@ def adds_up(
 
 def _is_total(text: str, above: list[str | None], mark: str, *, labelled: bool) -> bool:
     values, stated = _numbers(above, mark), _numbers([text], mark)
-    if not stated or len(values) < (1 if labelled else 3):
+    if not stated or len(values) < (1 if labelled else 2):
         return False
     total, largest = sum(values), max(map(abs, values))
     if abs(stated[0] - total) < 0.005 + abs(total) * 1e-12:
