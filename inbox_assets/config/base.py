@@ -96,12 +96,13 @@ def _timezone(value: str) -> str:
 
 
 def _locale(value: str) -> str:
-    from babel import localedata
+    import babel
 
     name = value.split(".")[0].replace("-", "_")
-    if not localedata.exists(name):
-        raise ValueError(f'"{value}" is not a locale; write it like tr_TR or en_US')
-    return name
+    try:
+        return str(babel.Locale.parse(name))
+    except (ValueError, babel.UnknownLocaleError):
+        raise ValueError(f'"{value}" is not a locale; write it like tr_TR or en_US') from None
 
 
 Offset = Annotated[timedelta, BeforeValidator(duration)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -101,4 +102,8 @@ def _names_today(known: dict[str, Any], request: Request) -> dict[str, str]:
     declared = {column.name for column in request.columns}
     stored = [*known["columns"], *known["extra"]]
     spelled = [name if name in declared else known["columns"].get(name, name) for name in stored]
+    columns = (
+        c.model_copy(update={"aliases": (*c.aliases, c.path or c.name)}) for c in request.columns
+    )
+    request = replace(request, columns=tuple(columns))
     return {stored[at]: name for name, at in map_names(spelled, request).declared.items()}

@@ -20,9 +20,6 @@ from inbox_assets.warehouse import sql
 _TICKS_A_SECOND = 1.5
 """Over all feeds. An idle tick costs Dagster's daemon about 50 ms."""
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-"""Every event is in the UI already, and would bury the JSON lines."""
-
 
 def resources() -> dict[str, Any]:
     return {ENGINE: DuckDBResource(database=":memory:", connection_config=dict(sql.SETTINGS))}
@@ -38,7 +35,7 @@ def executor(project: Project) -> dg.ExecutorDefinition:
 
 def job_of(name: str, assets: dg.AssetsDefinition, how: dg.ExecutorDefinition) -> Any:
     selection = dg.AssetSelection.assets(*assets.keys)
-    return dg.define_asset_job(prefixed("load", name), selection, executor_def=how, config=_QUIET)
+    return dg.define_asset_job(prefixed("load", name), selection, executor_def=how)
 
 
 def definitions(project: Project) -> dg.Definitions:

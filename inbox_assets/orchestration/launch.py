@@ -80,7 +80,7 @@ class Launcher:
         self.run_ids.append(run_id)
         with runs.alive(self._project.home, run_id):
             result = definitions.resolve_job_def(prefixed("load", name)).execute_in_process(
-                instance=self.instance, raise_on_error=False, run_id=run_id, tags=tags
+                runs.QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )
         if not result.success:
             self.errors.append(TransientError(runs.failure_of(self.instance, run_id)))

@@ -52,5 +52,5 @@ def complete_backfill(instance: dg.DagsterInstance, backfill: PartitionBackfill)
             failed_and_downstream_subset=filled - filled,
         )
     instance.update_backfill(
-        backfill._replace(asset_backfill_data=data).with_status(BulkActionStatus.COMPLETED_SUCCESS)
+        backfill._replace(asset_backfill_data=data, status=BulkActionStatus.COMPLETED_SUCCESS)
     )

@@ -17,6 +17,8 @@ from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG
 _S = dg.DagsterRunStatus
 LAUNCHED = [_S.STARTING, _S.STARTED, _S.CANCELING]
 UNDER_WAY = [_S.NOT_STARTED, _S.QUEUED, *LAUNCHED]
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+"""Every event is in the UI already, and would bury the JSON lines."""
 
 
 def load_tags(name: str, days: Collection[date], start: date, today: date) -> dict[str, str]:
@@ -56,26 +58,22 @@ def failure_of(instance: dg.DagsterInstance, run_id: str) -> str:
     )
 
 
-def _sign_of_life(home: Home, run_id: str) -> Path:
-    return home.private / "locks" / "runs" / run_id
+def _signs(home: Home) -> Path:
+    (directory := home.private / "locks" / "runs").mkdir(parents=True, exist_ok=True)
+    return directory
 
 
 @contextmanager
 def alive(home: Home, run_id: str) -> Iterator[None]:
     """A file that is locked while a process works on the run. Unlocked, it says that one died."""
-    path = _sign_of_life(home, run_id)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_suffix(".lock"), is_singleton=True, thread_local=False)
-    with lock:
-        path.touch()
+    sign = _signs(home) / run_id
+    with FileLock(sign.with_suffix(".lock"), is_singleton=True, thread_local=False) as lock:
+        sign.touch()
         try:
             yield
         finally:
             if lock.lock_counter == 1:
-                path.unlink(missing_ok=True)
-    if not lock.is_locked:
-        with suppress(OSError):
-            path.with_suffix(".lock").unlink()
+                sign.unlink(missing_ok=True)
 
 
 def end_orphans(instance: dg.DagsterInstance, home: Home, now: float, patience: float) -> None:
@@ -83,23 +81,22 @@ def end_orphans(instance: dg.DagsterInstance, home: Home, now: float, patience: 
 
     One that never reached its step leaves no sign, and is given `patience` seconds to get there.
     """
-    for record in instance.get_run_records(dg.RunsFilter(statuses=[_S.NOT_STARTED, *LAUNCHED])):
-        run = record.dagster_run
-        path = _sign_of_life(home, run.run_id)
-        if FEED_TAG not in run.tags:
-            continue
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
-            last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
-            quiet = now - (last[0].timestamp if last else record.create_timestamp.timestamp())
-            fresh = instance.get_run_by_id(run.run_id)
-            if fresh and not fresh.is_finished and (path.exists() or quiet >= patience):
-                private.unplan_checks(instance, run.run_id)
-                instance.report_run_failed(
-                    fresh, "Its process is gone. Its work will be tried again."
-                )
-                path.unlink(missing_ok=True)
-                path.with_suffix(".lock").unlink(missing_ok=True)
+    signs = _signs(home)
+    launched = instance.get_run_ids(dg.RunsFilter(statuses=[_S.NOT_STARTED, *LAUNCHED]))
+    for run_id in {*launched, *(path.stem for path in signs.iterdir())}:
+        sign = signs / run_id
+        with suppress(Timeout), FileLock(sign.with_suffix(".lock"), timeout=0):
+            record = instance.get_run_record_by_id(run_id)
+            if record and not (run := record.dagster_run).is_finished:
+                last = instance.get_records_for_run(run_id, limit=1, ascending=False).records
+                quiet = now - (last[0].timestamp if last else record.create_timestamp.timestamp())
+                if FEED_TAG not in run.tags or (not sign.exists() and quiet < patience):
+                    continue
+                private.unplan_checks(instance, run_id)
+                instance.report_run_failed(run, "Its process is gone. Its work is tried again.")
+            sign.unlink(missing_ok=True)
+            with suppress(OSError):
+                sign.with_suffix(".lock").unlink()
 
 
 def show_task_log() -> None:

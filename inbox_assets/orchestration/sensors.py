@@ -145,4 +145,4 @@ def _request(
     pause = min(10 * 2 ** len(failed), 600) if len(failed) > 1 else 0
     if failed and now.timestamp() - failed[0].update_timestamp.timestamp() < pause:
         return dg.SkipReason("The last runs failed, so the next one waits.")
-    return dg.RunRequest(tags=runs.load_tags(name, days, start, today))
+    return dg.RunRequest(run_config=runs.QUIET, tags=runs.load_tags(name, days, start, today))

@@ -26,11 +26,13 @@ def settle(table: StoredTable, declared: pa.Schema, *, narrow: bool = False) -> 
     draft = _recover(table)
     mark = hashlib.sha256(declared.serialize()).hexdigest().encode()
     marker = table.directory / _DECLARED
-    if not narrow and marker.exists() and marker.read_bytes() == mark:
+    known = marker.exists() and marker.read_bytes() == mark
+    if known and (not narrow or declared.equals(table.schema())):
         return
     wanted = _fitting(table, declared) if table.exists else declared
     if table.exists and wanted.equals(table.schema()):
-        disk.write_whole(marker, mark)
+        if not known:
+            disk.write_whole(marker, mark)
         return
     table.reshaped.touch()
     try:

@@ -67,7 +67,8 @@ def test_two_workers_of_which_one_is_killed_give_the_tables_of_one_machine(
     assert not all(run.is_success for run in ui.runs(home))
     for feed in FEEDS:
         for layer in ("ham", "temiz", "ozet"):
-            digest = f"select count(*), sum(hash(t)) from (select columns(lambda c: c != '_delivery') from {feed}.{layer}) t"
+            rows = f"select columns(lambda c: c != '_delivery') from {feed}.{layer}"
+            digest = f"select count(*), sum(hash(t)) from ({rows}) t"
             assert home.sql(digest) == alone.sql(digest)
         assert home.disagreements(feed) == []
     assert leftovers(home) == []

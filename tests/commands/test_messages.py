@@ -155,3 +155,15 @@ def test_the_quick_commands_never_import_dagster(home, command):
     traced = [sys.executable, "-X", "importtime", *home.command(*command)[1:]]
     done = subprocess.run(traced, cwd=home.root, capture_output=True, text=True, check=True)
     assert " click\n" in done.stderr and " dagster" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('// exported\n[{"order_id": 1}]', "a comment"),
+        ('```json\n[{"order_id": 1}]\n```', "a Markdown fence"),
+        ("order_id,customer,amount\n1,a,1.00\n2,b,2.50\n,,3.50\n", "total"),
+    ],
+)
+def test_a_refusal_names_its_cause(home, content, words):
+    assert words in home.cli("check", "orders", home.write(IZMIR, content), code=1).stdout

@@ -1,4 +1,4 @@
-"""Work in a forked child, which starts at once and can be killed. The parent must start no thread."""
+"""Work in a forked child, which starts at once and can be killed. The parent starts no thread."""
 
 import os
 import sys

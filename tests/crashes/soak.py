@@ -25,7 +25,7 @@ from tests.support.home import SampleHome
 
 TORN = """
 select count(*) from (
-    select from orders.temiz group by _day, _part
+    select 1 from orders.temiz group by _day, _part
     having count(distinct customer) > 1 or count(*) != max(amount)
 )
 """
@@ -126,9 +126,7 @@ def soak(directory, kills, seed):
         seen = wait(reader)
     assert set(codes) | {last} <= {0, 1, -signal.SIGKILL}, (codes, last, log.read_text()[-3000:])
     assert seen == 0 and wait(fork(judge, home, partner)) == 0
-    print(
-        f"{killed} kills and {partner.hashes.total()} files: none lost or doubled, nothing left over."
-    )
+    print(f"{killed} kills and {partner.hashes.total()} files: none lost or doubled.")
 
 
 if __name__ == "__main__":

@@ -122,7 +122,9 @@ def restarted(story, home):
     with home.open() as (inbox, _):
         tasks.tidy(inbox, ["orders", "models.total"])
     story.check(home)
-    sums = "select (select sum(amount) from orders.temiz), revenue, total from orders.ozet, models.total"
+    sums = (
+        "select sum(amount), min(revenue), min(total) from orders.temiz, orders.ozet, models.total"
+    )
     assert len(set(*home.sql(sums))) == 1
     assert home.disagreements() == leftovers(home) == [], leftovers(home)
 
@@ -139,9 +141,10 @@ def main(name, directory):
         assert code in (0, -signal.SIGKILL)
         assert wait(fork(restarted, story, home)) == 0, f"killed before step {number}"
         if code == 0:
-            return number - 1
+            break
         shutil.rmtree(home.root)
         shutil.copytree(start, home.root)
+    return number - 1
 
 
 if __name__ == "__main__":

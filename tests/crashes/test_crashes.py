@@ -56,7 +56,7 @@ def test_a_full_disk_leaves_the_file_claimed_and_the_next_run_finishes_it(home, 
 def test_killing_a_run_the_daemon_or_all_of_serve_blocks_no_feed(home):
     def at_work():
         """The feed's lock is ours, so a run that has reached its step waits there."""
-        eventually(lambda: list(home.home.private.glob("locks/runs/*.lock")))
+        eventually(lambda: list(home.home.private.glob("locks/runs/*-" + "?" * 12)))
 
     def loaded(count):
         eventually(lambda: home.states() == ["finished"] * count)
@@ -69,7 +69,9 @@ def test_killing_a_run_the_daemon_or_all_of_serve_blocks_no_feed(home):
                 at_work()
                 words = {process: " ".join(process.cmdline()) for process in server.family()}
                 victims = [
-                    p for p, line in words.items() if "spawn_main" in line or "_daemon" in line
+                    p
+                    for p, line in words.items()
+                    if "spawn_main" in line or "dagster._daemon" in line
                 ]
                 assert len(victims) == 2
                 kill(victims)

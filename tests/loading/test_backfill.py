@@ -135,3 +135,11 @@ def test_an_open_connection_sees_new_and_corrected_days(home):
         for name, amount, total in [(IZMIR, "1", 1), (NEXT_DAY, "2", 3), (IZMIR, "5", 7)]:
             home.deliver(name, amounts=[amount])
             assert analyst.sql("select sum(amount) from orders.temiz").fetchall() == [(total,)]
+
+
+def test_a_newly_declared_path_is_filled_from_what_was_kept(home, backfill):
+    home.feed(columns=[ID], summary=None)
+    home.deliver(IZMIR, '[{"order_id": 1, "to": {"zip": "01"}}]')
+    home.feed(columns=[ID, {"name": "zip", "path": "to/zip", "may_be_absent": True}], summary=None)
+    backfill()
+    assert home.column("select zip from orders.temiz") == ["01"]

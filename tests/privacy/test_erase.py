@@ -75,7 +75,8 @@ def test_the_value_is_in_no_log_alert_ledger_or_event_and_after_erase_nowhere(ho
         ["2.00", "4.00"],
         ["OTHER"] * 2,
     )
-    counts = f"select rows_read, rows_loaded, rows_rejected, rows_erased from inbox.files where name = '{IZMIR}'"
+    counts = "select rows_read, rows_loaded, rows_rejected, rows_erased from inbox.files "
+    counts += f"where name = '{IZMIR}'"
     assert home.sql(counts) == [(5, 1, 1, 3)]
     home.backfill()
     assert (home.sql(counts), home.disagreements()) == ([(5, 1, 1, 3)], [])

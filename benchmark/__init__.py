@@ -1,0 +1,1 @@
+"""Whole processes, side by side. The method and the figures are in docs/benchmark.md."""

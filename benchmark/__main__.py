@@ -1,0 +1,35 @@
+"""`make bench`, or `make bench ARGS="large quick"` for some of it."""
+
+import compileall
+import importlib
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+WORKS = {
+    "large": "loads.large",
+    "medium": "loads.medium",
+    "small": "loads.many_small",
+    "workbook": "loads.workbook",
+    "backfill": "history.backfill",
+    "history": "history.long_history",
+    "quick": "history.quick_commands",
+    "latency": "serving.latency",
+    "idle": "serving.idle",
+    "sftp": "sftp.measure",
+}
+
+if unknown := set(sys.argv[1:]) - set(WORKS):
+    sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(WORKS)}.")
+for package in ("inbox_assets", "benchmark"):
+    compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+print("| Work | Measured | Target |\n|---|---|---|")
+for name in sys.argv[1:] or WORKS:
+    module, function = WORKS[name].split(".")
+    scratch = Path(tempfile.mkdtemp(prefix="inbox-bench-"))
+    try:
+        for row in getattr(importlib.import_module(f"benchmark.{module}"), function)(scratch):
+            print(f"| {' | '.join(row)} |", flush=True)
+    finally:
+        shutil.rmtree(scratch)

@@ -1,0 +1,90 @@
+"""Work on a home that already holds days."""
+
+import itertools
+import shutil
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+from benchmark import data
+from benchmark.timing import Cost, Row, inbox_assets, medians, peer, timed
+
+_DAYS = [date(2025, 1, 1) + timedelta(days=step) for step in range(365)]
+
+
+def backfill(scratch: Path) -> Iterator[Row]:
+    files = data.many_csv(
+        scratch / "files", [f"orders_all_{day:%Y%m%d}.csv" for day in _DAYS], 1000
+    )
+    home = data.new_home(scratch / "home", files)
+    timed(inbox_assets(home, "run"))
+    instance = shutil.copytree(home / ".inbox/dagster", scratch / "instance")
+    c = medians(
+        ours=partial(
+            timed, inbox_assets(home, "backfill", "orders", "--from", _DAYS[0], "--to", _DAYS[-1])
+        ),
+        alone=partial(peer, "dagster_events", instance, _DAYS[0], _DAYS[-1]),
+    )
+    assert data.loaded_rows(home) == 365_000
+    ours, alone = c["ours"].seconds, c["alone"].seconds
+    yield (
+        "Backfill of 365 days of 1,000 rows",
+        f"{ours:.1f} s: {ours / alone:.2f} × Dagster's own cost for the events ({alone:.1f} s)",
+        "At most 1.5 ×",
+    )
+
+
+def long_history(scratch: Path) -> Iterator[Row]:
+    names = [f"orders_b{n}_{day:%Y%m%d}.csv" for day in _DAYS[:100] for n in range(1000)]
+    full = data.new_home(scratch / "full", data.many_csv(scratch / "files", names, 2))
+    timed(inbox_assets(full, "run"))
+    end_watch(full)
+    empty, turn = data.new_home(scratch / "empty", []), itertools.count(200)
+
+    def one_more(home: Path) -> Cost:
+        step = next(turn)
+        data.drop(
+            home, [data.clean_csv(scratch / f"orders_all_{_DAYS[step]:%Y%m%d}.csv", 50, step * 50)]
+        )
+        return timed(inbox_assets(home, "run"))
+
+    c = medians(full=partial(one_more, full), empty=partial(one_more, empty))
+    yield (
+        "One more file into a home with 100,000 deliveries",
+        f"{c['full'].seconds:.1f} s: {c['full'].seconds / c['empty'].seconds:.2f} × an empty one",
+        "At most 1.2 ×",
+    )
+
+
+def end_watch(home: Path) -> None:
+    """One scan two hours on: real history did not all arrive within the hour of its watch."""
+    from inbox_assets.clock import Clock
+    from inbox_assets.config.home import Home
+    from inbox_assets.inbox import Inbox
+    from inbox_assets.intake.collect import collect
+    from inbox_assets.loading.export import export
+
+    class Later(Clock):
+        def now(self):
+            return super().now() + timedelta(hours=2)
+
+    with Inbox(Home(home), clock=Later()) as inbox:
+        collect(inbox, inbox.home.feed("orders"), patience=timedelta(0))
+        export(inbox)
+
+
+def quick_commands(scratch: Path) -> Iterator[Row]:
+    path = data.clean_csv(scratch / data.NAME, 50)
+    home = data.new_home(scratch / "home", [path])
+    timed(inbox_assets(home, "run"))
+    commands = {"--help": [], "status": [], "sql": ["from orders.ozet"], "check": ["orders", path]}
+    c = medians(
+        **{name: partial(timed, inbox_assets(home, name, *rest)) for name, rest in commands.items()}
+    )
+    yield "`--help`", f"{c.pop('--help').seconds:.2f} s", "0.2 s"
+    yield (
+        "`status`, `sql` and `check` on small input",
+        ", ".join(f"{x.seconds:.2f} s" for x in c.values()),
+        "0.8 s",
+    )

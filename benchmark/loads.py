@@ -1,0 +1,101 @@
+"""One `run`, against the floor and the peers."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from benchmark import data
+from benchmark.timing import Cost, Row, inbox_assets, medians, peer, timed
+
+
+def ours(scratch: Path, files: list[Path], rows: int, locale: str = "en_US") -> Cost:
+    home = data.new_home(scratch / "home", files, locale)
+    cost = timed(inbox_assets(home, "run"))
+    assert rows * 0.998 <= data.loaded_rows(home) <= rows
+    return cost
+
+
+def large(scratch: Path) -> Iterator[Row]:
+    path = data.clean_csv(scratch / data.NAME, 20_000_000)
+    c = medians(
+        ours=partial(ours, scratch, [path], 20_000_000),
+        **{name: partial(peer, name, path) for name in ("floor", "with_dlt", "with_pandera")},
+    )
+    yield (
+        f"One file, 20 million rows ({path.stat().st_size / 1e9:.1f} GB)",
+        f"{c['ours']}: {c['ours'].seconds / c['floor'].seconds:.2f} × the floor ({c['floor']}). "
+        f"dlt {c['with_dlt']}; pandera {c['with_pandera']}",
+        "At most 1.6 × the floor; faster than both peers; under 1.5 GB",
+    )
+
+
+def medium(scratch: Path) -> Iterator[Row]:
+    clean = data.clean_csv(scratch / data.NAME, 2_000_000)
+    legacy = data.legacy_csv(scratch / data.NAME.replace("all", "legacy"), 2_000_000)
+    c = medians(
+        ours=partial(ours, scratch, [clean], 2_000_000),
+        legacy=partial(ours, scratch, [legacy], 2_000_000, "tr_TR"),
+        **{name: partial(peer, name, clean) for name in ("floor", "with_dlt", "with_pandera")},
+    )
+    s = {name: f"{cost.seconds:.1f} s" for name, cost in c.items()}
+    yield (
+        "One file, 2 million rows",
+        f"{s['ours']}. dlt {s['with_dlt']}; pandera {s['with_pandera']}; the floor {s['floor']}",
+        "No slower than dlt",
+    )
+    yield (
+        "The same in cp1254, with semicolons, quotes, decimal commas and 0.1% bad rows",
+        f"{s['legacy']}: {c['legacy'].seconds / c['ours'].seconds:.2f} × the clean one",
+        "At most 1.5 ×",
+    )
+
+
+def many_small(scratch: Path) -> Iterator[Row]:
+    few, many = (
+        data.many_csv(scratch / str(count), [f"orders_b{n}_20260302.csv" for n in range(count)], 50)
+        for count in (2000, 20_000)
+    )
+    c = medians(
+        ours=partial(ours, scratch, few, 100_000),
+        tenfold=partial(ours, scratch, many, 1_000_000),
+        **{
+            name: partial(peer, name, scratch / "2000/*.csv")
+            for name in ("with_dlt", "with_pandera")
+        },
+    )
+    s = {name: cost.seconds for name, cost in c.items()}
+    yield (
+        "2,000 files of 50 rows for one day",
+        f"{s['ours']:.1f} s: {min(s['with_dlt'], s['with_pandera']) / s['ours']:.1f} × as fast. "
+        f"dlt {s['with_dlt']:.1f} s; pandera {s['with_pandera']:.1f} s",
+        "Twice as fast as the faster peer",
+    )
+    yield (
+        "20,000 such files",
+        f"{s['tenfold']:.1f} s: {s['tenfold'] / s['ours']:.1f} × as long",
+        "At most 11 ×",
+    )
+
+
+def workbook(scratch: Path) -> Iterator[Row]:
+    import xlsxwriter
+
+    path, rows = scratch / data.NAME.replace(".csv", ".xlsx"), duckdb.sql(data.rows(200_000))
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([rows.columns, *rows.fetchall()]):
+            sheet.write_row(number, 0, row)
+    c = medians(
+        ours=partial(ours, scratch, [path], 200_000),
+        start=partial(ours, scratch, [data.clean_csv(scratch / data.NAME, 1)], 1),
+        bare=partial(peer, "calamine_read", path),
+    )
+    s = {name: cost.seconds for name, cost in c.items()}
+    yield (
+        "A workbook of 200,000 rows",
+        f"{s['ours']:.1f} s, of which {s['start']:.1f} s is a run of one row: "
+        f"{(s['ours'] - s['start']) / s['bare']:.2f} × the bare read ({s['bare']:.1f} s)",
+        "At most 1.5 ×, plus start-up",
+    )
