@@ -38,8 +38,10 @@ class Changes:
         if not drafts:
             return []
         rows = [{k: v for k, v in vars(draft).items() if k != "id"} for draft in drafts]
-        insert = schema.deliveries.insert().returning(_D.id, sort_by_parameter_order=True)
-        ids = self.connection.scalars(insert, rows)
+        self.connection.execute(schema.deliveries.insert(), rows)
+        # There is one writer at a time, so the last ids are these. RETURNING goes row by row.
+        last = sa.select(_D.id).order_by(_D.id.desc()).limit(len(rows))
+        ids = sorted(self.connection.scalars(last))
         return [dataclasses.replace(draft, id=id) for draft, id in zip(drafts, ids, strict=True)]
 
     def forget(self, unclaimed: Iterable[Delivery]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from inbox_assets.errors import InboxError
 from inbox_assets.intake.archive import REPORTS, archive_originals, destinations
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished
@@ -121,10 +122,18 @@ def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanishe
 
 def finish(workspace: Workspace, connection: Connection, deliveries: Sequence[Delivery]) -> None:
     """The last step, once the tables and our own folders are done: the originals at the source."""
-    inbox, done = workspace.inbox, []
+    inbox, done, faults = workspace.inbox, [], []
     try:
         for delivery in deliveries:
-            done.append((delivery, archive_originals(connection, delivery)))
+            try:
+                done.append((delivery, archive_originals(connection, delivery)))
+            except InboxError as error:
+                # A server may refuse one name. Once it has failed a few, it is not asked again.
+                faults.append(error)
+                if len(faults) >= 3:
+                    break
+        if faults:
+            raise faults[0]
     finally:
         now = inbox.clock.now()
         with inbox.ledger.change(now, run_id=inbox.run_id) as changes:

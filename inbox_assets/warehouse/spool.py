@@ -96,11 +96,13 @@ class Spool:
     def _open(self, sample: pa.Table) -> pq.ParquetWriter:
         if self._writer is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
+            counts_up = {"_line": "DELTA_BINARY_PACKED"} if "_line" in self.schema.names else {}
             self._writer = pq.ParquetWriter(
                 self.path,
                 self.schema,
                 compression="snappy",
-                use_dictionary=_repetitive(sample),
+                use_dictionary=[name for name in _repetitive(sample) if name not in counts_up],
+                column_encoding=counts_up,
                 # Statistics let DuckDB skip days; on text they cost more than they give.
                 write_statistics=[f.name for f in self.schema if pa.types.is_primitive(f.type)],
                 store_decimal_as_integer=True,
