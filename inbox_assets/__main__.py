@@ -1,7 +1,10 @@
 """The `inbox-assets` program: the command line, in a process that is set up to start quickly."""
 
+import ctypes
 import gc
 import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class _WithoutPandas:
@@ -12,10 +15,18 @@ class _WithoutPandas:
             raise ModuleNotFoundError("inbox-assets does not use pandas", name=name)
 
 
+def _keep_freed_memory() -> None:
+    """glibc would hand each batch's buffers back to the system, and fault them in again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+
+
 def program() -> None:
     sys.meta_path.insert(0, _WithoutPandas())  # type: ignore[arg-type]
     # Importing Dagster makes a million objects and no garbage.
     gc.set_threshold(100_000, 20, 20)
+    _keep_freed_memory()
     from inbox_assets.cli import main
 
     try:

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -21,6 +21,9 @@ from inbox_assets.warehouse.store import Store
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+
+_joined = lru_cache(2**14)(Path.joinpath)
 
 
 class Inbox:
@@ -47,11 +50,11 @@ class Inbox:
         return self._given_engine or sql.connect()
 
     def path(self, below_home: str) -> Path:
-        return self.home.root / below_home
+        return _joined(self.home.root, below_home)
 
     def relative(self, path: Path) -> str:
         """The ledger holds no absolute path, so that a home can be moved."""
-        return path.relative_to(self.home.root).as_posix()
+        return "/".join(path.parts[len(self.home.root.parts) :])
 
     @contextmanager
     def lock(

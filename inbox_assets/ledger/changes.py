@@ -1,6 +1,5 @@
 """What can be changed in the ledger, within one transaction."""
 
-import dataclasses
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,7 +41,7 @@ class Changes:
         # There is one writer at a time, so the last ids are these. RETURNING goes row by row.
         last = sa.select(_D.id).order_by(_D.id.desc()).limit(len(rows))
         ids = sorted(self.connection.scalars(last))
-        return [dataclasses.replace(draft, id=id) for draft, id in zip(drafts, ids, strict=True)]
+        return [draft.but(id=id) for draft, id in zip(drafts, ids, strict=True)]
 
     def forget(self, unclaimed: Iterable[Delivery]) -> None:
         """Drop intents whose file another claimer won."""
@@ -51,7 +50,7 @@ class Changes:
     def update(self, delivery: Delivery, note: str | None = None, **values: Any) -> Delivery:
         """Write only the given columns. A new state, or a note, goes on record as an event."""
         self._updates[delivery.id].update(values)
-        changed = dataclasses.replace(delivery, **values)
+        changed = delivery.but(**values)
         if note or changed.state != delivery.state:
             event = {"delivery": changed.id, "feed": changed.feed, "state": changed.state}
             self._events.append(self._stamp | event | {"note": note})

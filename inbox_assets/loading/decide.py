@@ -92,7 +92,7 @@ class Decider:
         return decided
 
     def _hashed(self, delivery: Delivery) -> Delivery:
-        return replace(delivery, sha256=disk.digest(path_of(self._inbox, delivery.files[0])))
+        return delivery.but(sha256=disk.digest(path_of(self._inbox, delivery.files[0])))
 
     def _read(self, delivery: Delivery) -> Reading | list[str] | Finding:
         paths = [path_of(self._inbox, file) for file in delivery.files]

@@ -28,7 +28,8 @@ class Contents:
         self.load(sizes)
 
     def load(self, sizes: Collection[int]) -> None:
-        sizes = set(sizes) - self._asked
+        if not (sizes := set(sizes) - self._asked):
+            return
         self._asked |= sizes
         for delivery in self._ledger.of_size(self._feed.name, sizes):
             self.add(delivery)

@@ -42,7 +42,7 @@ class Filing:
             values["rows_loaded"] = None
         if delivery.attention or values.get("day", delivery.day) != delivery.day:
             publication.board.news.update((day, "checks") for day in delivery.days)
-        decided = replace(delivery, **values)
+        decided = delivery.but(**values)
         files = []
         places = destinations(inbox, decided, result, self._taken)
         for file, place in zip(delivery.files, places, strict=True):

@@ -34,7 +34,7 @@ class Publication:
 
     def update(self, delivery: Delivery, note: str | None = None, **values: Any) -> Delivery:
         self.updates.append((delivery, note, values))
-        changed = replace(delivery, **values)
+        changed = delivery.but(**values)
         self.board.know(changed)
         return changed
 
