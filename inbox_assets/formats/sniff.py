@@ -57,7 +57,7 @@ _PGP_PACKET = rb"""(?xs)
     | [\xa8\xca]\x03PGP
 """
 # Without the bytes that delimit cells or drive printers in real text files.
-_CONTROLS = frozenset(range(32)) - set(b"\t\n\v\f\r\x01\x1a\x1b\x1c\x1d\x1e\x1f")
+_NOT_CONTROLS = bytes(range(32, 256)) + b"\t\n\v\f\r\x01\x1a\x1b\x1c\x1d\x1e\x1f"
 _PROLOG = r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
 _BEFORE_JSON = r"(?:(?:(?:#|//|```).*|/\*(?s:.*?)\*/)\s*)*+"
 _HTML = r"(?i)<(!doctype\s+html|html|head|body|meta|title|style|script|div|h1|br)[\s>/]"
@@ -79,7 +79,7 @@ def sniff(path: Path) -> Content:
     wide = wide_encoding(head)
     if not wide and head[:1] >= b"\x80" and re.match(_PGP_PACKET, head):
         return Content("pgp", "a PGP message")
-    if not wide and len(_CONTROLS.intersection(head)) >= 5:
+    if not wide and len(set(head.translate(None, _NOT_CONTROLS))) >= 5:
         return Content("foreign", "binary data")
     return _text(head.decode(wide or "utf-8", "replace").lstrip("\ufeff \t\r\n"))
 
