@@ -15,7 +15,8 @@ from benchmark.timing import Row
 from tests.support.home import SampleHome
 from tests.support.served import eventually, served
 
-_IDLE_SECONDS = 200
+_IDLE_SECONDS = 400
+"""One whole turn of 100 sensors."""
 
 
 def latency(scratch: Path) -> list[Row]:

@@ -74,6 +74,11 @@ class Ledger:
     def due_days(self, feed: str, now: datetime) -> list[date]:
         return [day for (day,) in self.rows(sa.select(_D.day).where(*_due(feed, now)).distinct())]
 
+    def feeds_with_work(self, feeds: Collection[str], now: datetime) -> set[str]:
+        waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
+        due = sa.select(_D.feed).where(_D.feed.in_(feeds), _D.state.in_(OPEN), waited)
+        return {feed for (feed,) in self.rows(due.union(sa.select(schema.news.c.feed)))} & {*feeds}
+
     def unsettled_claims(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
 

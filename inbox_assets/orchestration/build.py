@@ -1,14 +1,17 @@
 """A home as Dagster definitions."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
+from inbox_assets.config.feed import Feed
 from inbox_assets.health.survey import safe_name, survey
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets
+from inbox_assets.orchestration.doorbell import doorbell
 from inbox_assets.orchestration.events import as_text, verdict_text
 from inbox_assets.orchestration.housekeeping import prune_schedule
 from inbox_assets.orchestration.models import calendar_of, model_asset
@@ -17,8 +20,9 @@ from inbox_assets.orchestration.watch import arrival_verdict
 from inbox_assets.project import Project
 from inbox_assets.warehouse import sql
 
-_TICKS_A_SECOND = 1.5
-"""Over all feeds. An idle tick costs Dagster's daemon about 50 ms."""
+_EVERY_LOOP = 1
+"""Dagster's daemon comes round every 5 s, and would skip a turn for a sensor that asks for 5."""
+_FEW_FEEDS = 8
 
 
 def resources() -> dict[str, Any]:
@@ -40,23 +44,19 @@ def job_of(name: str, assets: dg.AssetsDefinition, how: dg.ExecutorDefinition) -
 
 def definitions(project: Project) -> dg.Definitions:
     live, how, models = sensors.Live(project), executor(project), project.models
-    interval = max(5, round(len(project.feeds) / _TICKS_A_SECOND))
+    # An idle tick costs Dagster about 0.1 s. Many feeds tick rarely, and share a doorbell.
+    many = len(project.feeds) > _FEW_FEEDS
+    interval = 4 * len(project.feeds) if many else _EVERY_LOOP
     assets: list[Any] = []
-    jobs, watchers, checks = [], [sensors.health_sensor(live, max(10, interval))], []
+    jobs, watchers, checks = [], [sensors.health_sensor(live, 60 if many else 10)], []
     for name, feed in project.feeds.items():
         layers = feed_assets(project.home, feed)
         assets += [specs.inbox_spec(feed), layers]
         checks.append(_on_time(live, name))
         jobs.append(job_of(name, layers, how))
-        # A feed that says how often it is scanned is not slowed by the number of others.
-        pace = (
-            5
-            if feed.files.poll
-            else interval
-            if feed.source.type == "folder"
-            else max(30, interval)
-        )
-        watchers.append(sensors.feed_sensor(live, feed, jobs[-1], pace))
+        watchers.append(sensors.feed_sensor(live, feed, jobs[-1], _pace(feed, interval)))
+    if many:
+        watchers.append(doorbell(live, dict(zip(project.feeds, jobs, strict=True)), _EVERY_LOOP))
     for name, model in models.items():
         assets.append(model_asset(project, model))
         jobs.append(job_of(model.key, assets[-1], how))
@@ -79,6 +79,13 @@ def definitions(project: Project) -> dg.Definitions:
         schedules=[prune_schedule(project)],
         resources=resources(),
     )
+
+
+def _pace(feed: Feed, interval: int) -> int:
+    """Seconds between ticks. A feed that says when it is scanned is not slowed by the others."""
+    if isinstance(poll := feed.files.poll, timedelta):
+        return max(_EVERY_LOOP, min(int(poll.total_seconds()) - 5, 25))
+    return 25 if poll else interval if feed.source.type == "folder" else max(25, interval)
 
 
 def _broken(project: Project) -> Iterator[tuple[str, dg.AssetKey]]:

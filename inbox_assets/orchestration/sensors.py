@@ -19,7 +19,7 @@ from inbox_assets.orchestration.names import prefixed
 from inbox_assets.project import Project
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
-_PATIENCE = timedelta(seconds=7)
+PATIENCE = timedelta(seconds=7)
 """How long a tick waits for a file to hold still, rather than leave it to the next."""
 
 
@@ -58,13 +58,13 @@ def feed_sensor(
         today, fault = project.feed(feed.name), None
         try:
             if is_time_to_scan(inbox, today):
-                collect(inbox, today, project.neighbours[feed.name], patience=_PATIENCE)
+                collect(inbox, today, project.neighbours[feed.name], patience=PATIENCE)
         except Busy:
             pass
         except InboxError as error:
             fault = error
         days = tasks.days_with_work(inbox, feed.name)
-        request = _request(context, inbox, feed.name, days, feed.start, feed.timezone)
+        request = request_for(context, inbox, feed.name, days, feed.start, feed.timezone)
         if fault and isinstance(request, dg.SkipReason):
             raise dg.Failure(str(fault))
         return request
@@ -79,7 +79,7 @@ def model_sensor(
         name=prefixed("sensor", f"models.{name}"),
         description=f"Builds each day of {name} once its inputs are complete, or have changed.",
         job=job,
-        minimum_interval_seconds=5,
+        minimum_interval_seconds=1,
         default_status=_RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -88,7 +88,7 @@ def model_sensor(
         if name not in project.models or key in project.errors:
             raise dg.Failure(project.errors.get(key, f"models/{name}.sql is gone."))
         days = tasks.days_to_build(inbox, project.models[name], project.feeds)
-        return _request(context, inbox, key, days, *calendar)
+        return request_for(context, inbox, key, days, *calendar)
 
     return sensor
 
@@ -123,7 +123,7 @@ def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
     return sensor
 
 
-def _request(
+def request_for(
     context: dg.SensorEvaluationContext,
     inbox: Inbox,
     name: str,

@@ -95,3 +95,19 @@ def test_poll_says_when_a_source_is_scanned(home, poll, minutes):
         with home.open() as (inbox, project):
             answers.append(is_time_to_scan(inbox, project.feeds["orders"]))
     assert answers == [False, True]
+
+
+def test_in_a_home_of_many_feeds_one_quick_sensor_answers_for_a_folder_that_changes(home):
+    for number in range(9):
+        home.feed(f"feed{number}")
+    definitions = build_definitions(home.root)
+    doorbell = definitions.resolve_sensor_def("inbox_assets_doorbell")
+    with ui.instance_of(home) as instance:
+
+        def asked():
+            context = dg.build_sensor_context(instance=instance, definitions=definitions)
+            return [request.job_name for request in doorbell.evaluate_tick(context).run_requests]
+
+        assert asked() == []
+        home.drop(feed="feed7")
+        assert asked() == ["inbox_assets_load_feed7"]

@@ -1,0 +1,69 @@
+"""One quick sensor for a home of many feeds: it stands in for a feed's own where a folder stirs."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import dagster as dg
+
+from inbox_assets import tasks
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import InboxError
+from inbox_assets.intake.collect import collect
+from inbox_assets.orchestration.names import prefixed
+from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for
+from inbox_assets.sources.connect import folder_of
+
+
+def doorbell(
+    live: Live, jobs: Mapping[str, dg.JobDefinition], interval: int
+) -> dg.SensorDefinition:
+    """What it misses, and any fault, is left to the feed's own sensor."""
+    seen: dict[str, int | None] = {}
+
+    @dg.sensor(
+        name=prefixed("doorbell"),
+        description="Scans a folder as soon as it changes, ahead of its feed's own sensor.",
+        jobs=list(jobs.values()),
+        minimum_interval_seconds=interval,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
+        project, inbox = live.now()
+        feeds = {n: f for n, f in project.feeds.items() if n in jobs and n not in project.errors}
+        marks = {name: _mark(feed) for name, feed in feeds.items()}
+        stirred = {name for name, mark in marks.items() if mark and seen.get(name) != mark}
+        wanted = stirred | inbox.ledger.feeds_with_work(feeds, inbox.clock.now())
+        wanted -= _stopped(context.instance) if wanted else set()
+
+        def scan(name: str) -> None:
+            seen[name] = marks[name]
+            with suppress(InboxError):
+                collect(inbox, feeds[name], project.neighbours[name], patience=PATIENCE)
+                if any(sighting.code == "unstable" for sighting in inbox.ledger.waiting(name)):
+                    seen[name] = None
+
+        with ThreadPoolExecutor(max(1, len(stirred))) as pool:
+            list(pool.map(scan, stirred & wanted))
+        for name in sorted(wanted):
+            days, feed = tasks.days_with_work(inbox, name), feeds[name]
+            request = request_for(context, inbox, name, days, feed.start, feed.timezone)
+            if isinstance(request, dg.RunRequest):
+                yield request.with_replaced_attrs(job_name=jobs[name].name)
+
+    return sensor
+
+
+def _mark(feed: Feed) -> int | None:
+    """A folder's own time changes when a name in it does."""
+    if feed.source.type == "folder" and not feed.files.poll:
+        with suppress(OSError):
+            return os.stat(folder_of(feed.source, feed.root, feed.name)).st_mtime_ns
+    return None
+
+
+def _stopped(instance: dg.DagsterInstance) -> set[str]:
+    """The feeds whose sensors a user has turned off."""
+    states = (state for state in instance.all_instigator_state() if not state.is_running)
+    return {state.instigator_name.removeprefix(f"{prefixed('sensor')}_") for state in states}
