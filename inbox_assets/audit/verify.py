@@ -38,6 +38,7 @@ def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
 
 def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding]:
     inbox, known = workspace.inbox, set()
+    last = {delivery.sha256: delivery.id for delivery in deliveries}
     for done, delivery in enumerate(deliveries, 1):
         known |= {*(file.kept for file in delivery.files), *delivery.outcome.reports}
         for index, file in enumerate(() if delivery.state in OPEN else delivery.files):
@@ -45,6 +46,9 @@ def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding
                 continue
             path, name = inbox.path(file.kept), printable(file.kept)
             if not path.is_file():
+                # A quarantined file that was moved back to the inbox is a later delivery now.
+                if delivery.state == State.QUARANTINED and last[delivery.sha256] != delivery.id:
+                    continue
                 yield Finding(
                     "file_missing",
                     f"The file of delivery {delivery.id} is gone. {_RESTORE}.",

@@ -62,9 +62,17 @@ class Pass:
         scans = collect_all(self.inbox, feeds, project.neighbours)
         # Dagster starts while the files hold still.
         assert self.launcher.instance
+        folders, waiting = sum(feed.source.type == "folder" for feed in feeds), []
         for feed, error in scans:
             self.errors += [type(error)(f"{feed.name}: {error}")] if error else []
-            self.load(feed)
+            # Folders go first, so that a server that stalls in mid-transfer holds up none of them.
+            if feed.source.type == "folder":
+                self.load(feed)
+                folders -= 1
+            else:
+                waiting.append(feed)
+            while waiting and not folders:
+                self.load(waiting.pop(0))
 
     def load(self, feed: Feed) -> None:
         self._feeds.add(feed.name)

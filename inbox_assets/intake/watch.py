@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from inbox_assets import disk
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.ledger.records import OPEN, Delivery
@@ -45,7 +46,8 @@ def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
         else:
             entry = FolderSource(inbox.home.root).stat(file.kept) if file.kept else None
         if entry and (entry.size, entry.modified) != (file.size, file.modified):
-            grown.append(Growth(delivery, entry))
+            if not _only_touched(inbox, delivery, entry, now):
+                grown.append(Growth(delivery, entry))
         elif not entry or now >= since + WATCH:
             over.append(delivery)
         elif connection.folder is None:
@@ -57,6 +59,20 @@ def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
             for delivery, moment in [*later, *((delivery, None) for delivery in over)]:
                 changes.update(delivery, watch_at=moment)
     return grown
+
+
+def _only_touched(inbox: Inbox, delivery: Delivery, entry: Entry, now: datetime) -> bool:
+    """A copy of the home gives our files new times, and the same content."""
+    file, *others = delivery.files
+    if (
+        file.origin
+        or entry.size != file.size
+        or disk.digest(inbox.path(entry.path)) != delivery.sha256
+    ):
+        return False
+    with inbox.ledger.change(now) as changes:
+        changes.update(delivery, files=(replace(file, modified=entry.modified), *others))
+    return True
 
 
 def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:

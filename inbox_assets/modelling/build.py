@@ -57,12 +57,12 @@ class Builder:
     def build(self, forced: Collection[date] = ()) -> int:
         """Bring every day up to date, and build the `forced` ones in any case. Returns the rows."""
         inbox, model = self._inbox, self._model
-        todo, built = plan(inbox, model, self._feeds), inbox.ledger.model_days(model.key)
-        for day in todo.lapsed:
+        planned, built = plan(inbox, model, self._feeds), inbox.ledger.model_days(model.key)
+        for day in planned.lapsed:
             self._publish(day, None, None)
-        days = sorted({*todo.outdated, *(set(forced) & todo.ready.keys() - todo.frozen)})
+        days = sorted({*planned.outdated, *(set(forced) & planned.ready.keys() - planned.frozen)})
         for done, day in enumerate(days, 1):
-            built[day] = self._build(day, todo.ready[day], built)
+            built[day] = self._build(day, planned.ready[day], built)
             inbox.progress.update(f"Building {model.key}", done, len(days))
             if model.reads_itself and built[day].rows is None:
                 break

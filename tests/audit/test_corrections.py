@@ -140,9 +140,21 @@ def test_verify_finds_what_disagrees(home, pattern, harm, words):
 def test_a_copied_home_verifies_goes_on_loading_and_leaves_the_original_alone(home, tmp_path):
     home.drop()
     home.cli("run")
-    copy = SampleHome(shutil.copytree(home.root, tmp_path / "it's [a] copy=1"), feed=False)
+    copy = SampleHome(
+        shutil.copytree(home.root, tmp_path / "it's [a] copy=1", copy_function=shutil.copy),
+        feed=False,
+    )
     copy.cli("doctor", "--verify")
     copy.drop(amounts=["7", "8"])
     copy.cli("run")
     assert (copy.amounts(), home.amounts()) == (["7.00", "8.00"], ["10.00", "5.00"])
+    assert copy.states() == ["finished", "finished"]
     assert (len(ui.runs(copy)), len(ui.runs(home))) == (2, 1)
+
+
+def test_a_quarantined_file_may_be_moved_back_to_the_inbox_by_hand(home):
+    home.deliver(amounts=["1", "x"])
+    home.feed(gates={"rejected": {"max": 1}})
+    shutil.move(home.home.folder("orders", "hatali") / IZMIR, home.home.folder("orders", "gelen"))
+    home.run()
+    assert (home.amounts(), home.problems(), home.disagreements()) == (["1.00"], [], [])

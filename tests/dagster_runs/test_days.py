@@ -138,3 +138,26 @@ def test_a_broken_feed_file_shows_and_the_definitions_merge_with_a_users_own(hom
         in merged.resolve_asset_graph().get(dg.AssetKey(["my_bank", "gelen"])).description
     )
     assert all(each.name.startswith("inbox_assets_") for each in (*merged.sensors, *merged.jobs))
+
+
+def test_one_day_and_checks_alone_can_be_run_from_the_ui(loaded):
+    job = build_definitions(loaded.root).resolve_implicit_global_asset_job_def()
+    ham, ozet = dg.AssetKey(["orders", "ham"]), dg.AssetKey(["orders", "ozet"])
+    checks = job.get_subset(
+        asset_selection=set(), asset_check_selection={dg.AssetCheckKey(ham, "rejected")}
+    )
+    with ui.instance_of(loaded) as instance:
+        one = job.execute_in_process(
+            instance=instance, asset_selection=[ozet], partition_key="2026-03-02"
+        )
+        alone = checks.execute_in_process(instance=instance, partition_key="2026-03-03")
+    assert [len(result.get_asset_materialization_events()) for result in (one, alone)] == [1, 0]
+    assert [
+        check.check_name for check in alone.get_asset_check_evaluations() if not check.passed
+    ] == ["rejected"]
+
+
+@pytest.mark.parametrize("name", ["class", "input", "Bank2"])
+def test_a_feed_may_have_a_name_that_dagster_keeps_for_itself(home, name):
+    home.feed(name)
+    dg.Definitions.validate_loadable(build_definitions(home.root))
