@@ -18,4 +18,5 @@ columns:
 key: [sku]
 summary:
   measures: {units: sum(quantity), value: sum(quantity * unit_price)}
+expect: {days: mon-fri}
 keep: {tamam: 30d, hatali: 90d}
