@@ -1,9 +1,13 @@
 """What `workspace.yaml` loads: the home that `INBOX_HOME` names, else the current directory."""
 
+from contextlib import ExitStack
+
 import dagster as dg
 
 from inbox_assets.config.home import Home
 from inbox_assets.process import tune
+
+_FOR_THE_PROCESS = ExitStack()
 
 
 @dg.definitions
@@ -13,6 +17,10 @@ def defs() -> dg.Definitions:
     from inbox_assets.project import Project
 
     project = Project.read(Home.locate())
+    if project.home.demo.exists():
+        from inbox_assets.demo.partner import supplier
+
+        _FOR_THE_PROCESS.enter_context(supplier(project.home))
     # Backfills use the executor of the whole location, which a user's own project sets itself.
     whole = dg.Definitions(executor=build.executor(project))
     return dg.Definitions.merge(build.definitions(project), whole)
