@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-_joined = lru_cache(2**14)(Path.joinpath)
+@lru_cache(2**14)
+def _joined(root: Path, below: str) -> Path:
+    return root / below
 
 
 class Inbox:

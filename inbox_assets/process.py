@@ -23,7 +23,7 @@ def _keep_freed_memory() -> None:
 
 
 def tune() -> None:
-    sys.meta_path.insert(0, _WithoutPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas())
     # Importing Dagster makes a million objects and no garbage.
     gc.set_threshold(100_000, 20, 20)
     _keep_freed_memory()
