@@ -51,11 +51,14 @@ def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[De
     """A batch is for one day, and holds one version of each part."""
     turns: dict[tuple[date, str], int] = defaultdict(int)
     groups: dict[tuple[bool, date, int, int], list[Delivery]] = defaultdict(list)
+    suspects = set()
     for delivery in deliveries:
-        turns[delivery.day, delivery.part] += 1
+        turns[slot := (delivery.day, delivery.part)] += 1
         # One that has failed twice may be what kills the process, so it goes alone, and last.
-        suspect = delivery.attempts >= 2
-        turn = 0 if singly else turns[delivery.day, delivery.part]
+        # Its later versions follow it, or an old file sent again would pass for a new one.
+        if suspect := delivery.attempts >= 2 or slot in suspects:
+            suspects.add(slot)
+        turn = 0 if singly else turns[slot]
         groups[suspect, delivery.day, turn, delivery.id if singly or suspect else 0].append(
             delivery
         )

@@ -83,3 +83,16 @@ def test_a_claimed_file_that_someone_removes_needs_a_person(home):
 def test_a_file_put_into_isleniyor_by_hand_is_listed(home):
     home.write("data/orders/isleniyor/x.csv", "a")
     assert home.kinds() == ["stray"]
+
+
+def test_an_old_version_sent_again_does_not_overtake_its_own_retry(home, faulty):
+    faulty.append(OSError(errno.EIO, "Input/output error"))
+    home.drop(IZMIR, amounts=["1.00"])
+    home.scan()
+    assert home.load() and home.load()
+    for name, amount in (("b", "2.00"), ("c", "1.00")):
+        home.drop(f"orders_izmir_20260302_{name}.csv", amounts=[amount])
+        home.scan()
+    faulty.clear()
+    home.run()
+    assert (home.states(), home.amounts()) == (["finished", "finished", "skipped"], ["2.00"])
