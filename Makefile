@@ -9,7 +9,7 @@ demo: .venv/.product
 	$(BIN)/inbox-assets --home demo demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

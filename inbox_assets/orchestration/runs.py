@@ -99,10 +99,18 @@ def end_orphans(instance: dg.DagsterInstance, home: Home, now: float, patience: 
                 sign.with_suffix(".lock").unlink()
 
 
+class _ToStandardError(logging.Handler):
+    """To the stream as it is at each line: a worker or a caller may swap it between runs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            print(record.getMessage(), file=sys.stderr, flush=True)
+
+
 def show_task_log() -> None:
     """The JSON lines go to standard error, unless the user's own logging has taken them."""
     log = logging.getLogger("inbox_assets.tasks")
     if not log.handlers:
-        log.addHandler(logging.StreamHandler(sys.stderr))
+        log.addHandler(_ToStandardError())
         log.setLevel(logging.INFO)
         log.propagate = False

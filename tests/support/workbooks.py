@@ -52,6 +52,8 @@ def parts(content):
 
 def edited(content, old, new, part="xl/worksheets/sheet1.xml"):
     members = parts(content)
+    # openpyxl spells an empty value in one way with lxml installed, and in another without.
+    members[part] = members[part].replace(b"<v />", b"<v></v>")
     assert old in members[part], members[part]
     return zipped(members | {part: members[part].replace(old, new)})
 
