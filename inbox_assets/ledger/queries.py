@@ -91,13 +91,12 @@ class Ledger:
     def watched(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.watch_at.is_not(None))
 
-    def of_size(self, feed: str, sizes: Collection[int]) -> list[Delivery]:
-        """The decided deliveries that a file of one of these sizes could repeat."""
-        decided = _D.result.in_((State.FINISHED, State.QUARANTINED))
+    def of_size(self, feed: str, sizes: Collection[int]) -> list[tuple[int, int, str]]:
+        """The id, size and hash of each decided delivery that a file of these sizes may repeat."""
+        decided = _D.result.in_((State.FINISHED, State.QUARANTINED)), _D.state != State.WITHDRAWN
+        query = sa.select(_D.id, _D.size, _D.sha256).where(_D.feed == feed, *decided)
         return [
-            delivery
-            for chunk in chunks(sizes)
-            for delivery in self.deliveries(_D.feed == feed, _D.size.in_(chunk), decided)
+            row for chunk in chunks(sizes) for row in self.rows(query.where(_D.size.in_(chunk)))
         ]
 
     def slots(self, feed: str, first: date, last: date | None = None) -> list[Slot]:

@@ -21,7 +21,7 @@ class Duplicate:
 class Contents:
     def __init__(self, workspace: Workspace, board: Board, sizes: Collection[int]) -> None:
         self._feed, self._board = workspace.feed, board
-        self._by_hash: dict[str | None, list[Delivery]] = defaultdict(list)
+        self._by_hash: dict[str | None, list[int]] = defaultdict(list)
         self.sizes: set[int] = set()
         self._ledger = workspace.ledger
         self._asked: set[int] = set()
@@ -31,23 +31,26 @@ class Contents:
         if not (sizes := set(sizes) - self._asked):
             return
         self._asked |= sizes
-        for delivery in self._ledger.of_size(self._feed.name, sizes):
-            self.add(delivery)
+        for id, size, sha256 in self._ledger.of_size(self._feed.name, sizes):
+            self._by_hash[sha256].append(id)
+            self.sizes.add(size)
 
     def add(self, delivery: Delivery) -> None:
-        if delivery.state != State.WITHDRAWN:
-            self._by_hash[delivery.sha256].append(delivery)
-            self.sizes.add(delivery.size)
+        self._by_hash[delivery.sha256].append(delivery.id)
+        self.sizes.add(delivery.size)
+
+    def _same(self, delivery: Delivery) -> list[Delivery]:
+        return [self._board.delivery(id) for id in sorted(self._by_hash.get(delivery.sha256, ()))]
 
     def failed_before(self, delivery: Delivery) -> Delivery | None:
-        same = self._by_hash.get(delivery.sha256, ())
+        same = self._same(delivery)
         return next((d for d in same if d.result == State.QUARANTINED and d.id < delivery.id), None)
 
     def duplicate(self, delivery: Delivery) -> Duplicate | None:
         if delivery.accepted:
             return None
         feed = self._feed
-        loaded = [d for d in self._by_hash.get(delivery.sha256, ()) if d.result == State.FINISHED]
+        loaded = [d for d in self._same(delivery) if d.result == State.FINISHED]
         for other in reversed(loaded):
             # A statement's days are in its rows, so the same content is for the same days.
             if other.part == delivery.part and (
