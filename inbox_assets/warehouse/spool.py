@@ -1,5 +1,6 @@
 """Rows on their way to a table: in memory while they are few, else streamed to a Parquet file."""
 
+import secrets
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,6 +23,7 @@ class Spool:
         self.rows = 0
         self.bytes_in_memory = 0
         self._batches: list[pa.RecordBatch] = []
+        self._file: pa.NativeFile | None = None
         self._writer: pq.ParquetWriter | None = None
         self._thread: ThreadPoolExecutor | None = None
         self._writes: deque[Future[None]] = deque()
@@ -55,6 +57,7 @@ class Spool:
             if table.num_rows:
                 self._write(writer, table)
             writer.close()
+            self._close_file()
         return self
 
     def discard(self) -> None:
@@ -65,6 +68,9 @@ class Spool:
             with suppress(OSError, pa.ArrowException):
                 self._writer.close()
             self._writer.is_open = False
+        if self._file is not None:
+            with suppress(OSError):
+                self._close_file()
             self.path.unlink(missing_ok=True)
         self._take()
 
@@ -89,6 +95,10 @@ class Spool:
         schema = pa.schema([self.schema.field(name) for name in names])
         return pa.Table.from_batches(self.batches(columns), schema)
 
+    def _close_file(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
     def _take(self) -> pa.Table:
         batches, self._batches, self.bytes_in_memory = self._batches, [], 0
         return pa.Table.from_batches(batches, self.schema)
@@ -97,8 +107,9 @@ class Spool:
         if self._writer is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             counts_up = {"_line": "DELTA_BINARY_PACKED"} if "_line" in self.schema.names else {}
+            self._file = pa.OSFile(str(self.path), "wb")
             self._writer = pq.ParquetWriter(
-                self.path,
+                self._file,
                 self.schema,
                 compression="snappy",
                 use_dictionary=[name for name in _repetitive(sample) if name not in counts_up],
@@ -107,6 +118,7 @@ class Spool:
                 write_statistics=[f.name for f in self.schema if pa.types.is_primitive(f.type)],
                 store_decimal_as_integer=True,
             )
+            self._file.write(_padding())
         return self._writer
 
     @staticmethod
@@ -114,6 +126,16 @@ class Spool:
         if table.column(0).num_chunks > 1:
             table = table.unify_dictionaries().combine_chunks()
         writer.write_table(table, row_group_size=table.num_rows)
+
+
+def _padding() -> bytes:
+    """A gap of random length before the first page.
+
+    DuckDB opens a file once for its footer and again for its pages. If the file is replaced in
+    between, and the pages stood at the same offsets, it would read new rows by the old counts. With
+    the gap, that query fails instead.
+    """
+    return bytes(secrets.randbelow(4096))
 
 
 def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

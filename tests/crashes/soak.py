@@ -64,21 +64,21 @@ def run(home, log):
 
 
 def analyst(home, stop):
-    queries = 0
+    """A query fails if its file is replaced while DuckDB opens it. That is counted, and retried."""
+    tables = ("orders.ham", "orders.ozet", "orders.rejects", "orders.latest", "inbox.files")
+    queries = failed = 0
     with duckdb.connect(str(home.home.warehouse), read_only=True) as warehouse:
         while not stop.exists():
-            assert warehouse.execute(TORN).fetchall() == [(0,)], "the analyst saw a partial day"
-            for table in (
-                "orders.ham",
-                "orders.ozet",
-                "orders.rejects",
-                "orders.latest",
-                "inbox.files",
-            ):
-                warehouse.execute(f"select max(columns(*)) from {table}").fetchall()
-            queries += 6
+            for query in (TORN, *(f"select max(columns(*)) from {table}" for table in tables)):
+                try:
+                    rows = warehouse.execute(query).fetchall()
+                except duckdb.Error as error:
+                    print(f"{query}: {error}")
+                    rows, failed = warehouse.execute(query).fetchall(), failed + 1
+                assert query != TORN or rows == [(0,)], "the analyst saw a partial day"
+                queries += 1
             time.sleep(0.05)
-    print(f"The analyst ran {queries:,} queries, with no error and no partial day.")
+    print(f"The analyst saw no partial day in {queries:,} queries; {failed} had to be repeated.")
 
 
 def judge(home, partner):
