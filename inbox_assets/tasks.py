@@ -16,6 +16,7 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.loading import rebuild
 from inbox_assets.loading.export import export
 from inbox_assets.loading.load import load
+from inbox_assets.loading.sweep import sweep
 from inbox_assets.loading.withdraw import finish_withdrawals
 from inbox_assets.loading.workspace import Workspace, disk_faults, recover
 from inbox_assets.model import State
@@ -105,8 +106,10 @@ def tidy(inbox: Inbox, names: Iterable[str]) -> None:
     """Clear up after killed processes, also where they left no work to do."""
     running = inbox.ledger.counted("task_started")
     with disk_faults():
+        # First, so that pages which recovery replaces only now get their time too.
+        sweep(inbox)
         for name in names:
-            if running.get(name) or (inbox.home.private / "staging" / name).exists():
+            if running.get(name) or inbox.home.staging(name).exists():
                 with suppress(Busy), inbox.lock(name, "load", wait=0):
                     recover(inbox, name)
                     with inbox.ledger.change(inbox.clock.now()) as changes:

@@ -92,12 +92,7 @@ def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[F
             )
         ozet = workspace.table(layer_name(name, "ozet"))
         for day, known in workspace.ledger.days(feed.name).items():
-            if (
-                known.complete
-                and name in known.measures
-                and not known.pruned
-                and not ozet.file(day).exists()
-            ):
+            if known.complete and name in known.measures and not known.pruned and not ozet.has(day):
                 yield Finding(
                     "table", f"{feed.name}.{ozet.directory.name} lacks {day}. Backfill that day."
                 )

@@ -47,6 +47,10 @@ class Home:
         """In a demo's home: the files and keys of its supplier's server."""
         return self.root / "supplier_server"
 
+    def staging(self, owner: str) -> Path:
+        """The drafts of a feed or model. Whoever gets its load lock clears them."""
+        return self.private / "staging" / owner
+
     def folder(self, feed: str, folder: Folder) -> Path:
         return self.root / "data" / feed / folder
 

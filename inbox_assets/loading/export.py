@@ -1,6 +1,7 @@
 """The ledger as tables of the warehouse: `inbox.files` and `inbox.events`."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,26 +43,29 @@ def export(inbox: Inbox) -> None:
     """Write the blocks of deliveries that have changed."""
     ledger, table = inbox.ledger, schema.unexported
     with inbox.lock("inbox", "write"):
-        changed = ledger.rows(sa.select(table.c.id, table.c.block))
+        changed, now = ledger.rows(sa.select(table.c.id, table.c.block)), inbox.clock.now()
         for name, (id, columns) in _TABLES.items():
             stored = inbox.store.table("inbox", name)
             arrow = pa.schema([(c.name, _TYPES.get(c.name, pa.string())) for c in columns])
-            settle(stored, arrow)
+            settle(stored, arrow, now)
             for block in {block for _, block in changed}:
                 within = id.between(block * BLOCK, (block + 1) * BLOCK - 1)
                 rows = ledger.rows(sa.select(*columns).where(within).order_by(columns[0]))
-                spool = Spool(arrow, stored.directory / ".draft")
+                spool = Spool(arrow, inbox.home.staging("inbox") / "draft")
                 try:
                     if rows:
                         spool.add(
                             pa.record_batch([*map(list, zip(*rows, strict=True))], schema=arrow)
                         )
-                    disk.sync(spool.close(to_disk=True).path)
-                    os.replace(spool.path, stored.directory / f"block-{block:06}.parquet")
+                    draft = spool.close(to_disk=True).path
+                    ((_, target),) = stored.put(f"block-{block:06}", draft, now)
+                    disk.sync(draft)
+                    os.replace(draft, target)
                 finally:
                     spool.discard()
             if changed:
                 disk.sync(stored.directory)
         if changed:
-            with ledger.change(inbox.clock.now()) as changes:
+            with ledger.change(now) as changes:
                 changes.delete(table, [id for id, _ in changed])
+        shutil.rmtree(inbox.home.staging("inbox"), ignore_errors=True)

@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from inbox_assets import disk
 from inbox_assets.config.feed import layer_name
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.records import Day, Delivery
@@ -14,9 +13,10 @@ from inbox_assets.loading import differences
 from inbox_assets.loading.attention import resolved
 from inbox_assets.loading.board import Board
 from inbox_assets.loading.completeness import missing_parts
-from inbox_assets.loading.workspace import Workspace
+from inbox_assets.loading.workspace import Workspace, intend, sync_staged
 from inbox_assets.model import Finding
 from inbox_assets.warehouse.edit import Edit
+from inbox_assets.warehouse.store import Move
 
 
 class Publication:
@@ -31,6 +31,8 @@ class Publication:
         """Days whose `ozet` is computed again though their rows stay."""
         self._moves: dict[Path, Path | None] = {}
         """By target. From None, the target is removed."""
+        self._drafts: dict[tuple[str, date], Path | None] = {}
+        """By table and day. With None, the day is removed."""
 
     def update(self, delivery: Delivery, note: str | None = None, **values: Any) -> Delivery:
         self.updates.append((delivery, note, values))
@@ -42,14 +44,17 @@ class Publication:
         if origin != target:
             self._moves[target] = origin
 
+    def remove(self, table: str, day: date) -> None:
+        self._drafts[table, day] = None
+
     def commit(self, also: Callable[[Changes], None] | None = None) -> None:
         workspace, board, feed = self.workspace, self.board, self.feed
         inbox = workspace.inbox
         for (table, day), edit in board.edits.items():
             self._stage(table, day, edit)
         days = [self._day(day) for day in sorted(self._days_to_summarise())]
-        staged = [p for p in self._moves.values() if p and p.parent == workspace.staging]
-        disk.sync_all([*staged, workspace.staging, workspace.staging.parent] if staged else [])
+        moves = [*self._table_moves(), *((o, target) for target, o in self._moves.items())]
+        sync_staged(workspace.staging, moves)
         put, gone = board.changed_slots()
         standing = list(self._standing())
         for delivery in resolved(workspace, board):
@@ -64,13 +69,18 @@ class Publication:
             changes.put_days(days)
             changes.announce(feed.name, board.news)
             changes.put_feed_file(feed.name, feed.version, feed.text)
-            if self._moves:
-                relative = inbox.relative
-                moves = [(relative(o) if o else None, relative(t)) for t, o in self._moves.items()]
-                changes.intend(feed.name, moves)
+            intend(inbox, changes, feed.name, moves)
             if also:
                 also(changes)
         workspace.recover()
+
+    def _table_moves(self) -> Iterator[Move]:
+        workspace, now = self.workspace, self.workspace.inbox.clock.now()
+        for (name, day), draft in self._drafts.items():
+            table = workspace.table(name)
+            yield from (
+                table.put(day, draft, now) if draft else table.remove(day, workspace.staging, now)
+            )
 
     def _stage(self, table: str, day: date, edit: Edit) -> None:
         workspace, slots = self.workspace, self.board.slots(day).values()
@@ -79,13 +89,12 @@ class Publication:
         wanted = any(layer == "ham" or (layer == "temiz" and slot.current) for slot in slots)
         stay = not self.board.before[day].keys() <= edit.removed
         if not edit.added and not wanted and not (stay and stored.exists()):
-            if stored.exists():
-                self.move(None, stored)
+            self.remove(table, day)
             return
         spool = edit.stage(
             stored, workspace.stored_schema(table), workspace.draft(), parts_stay=stay
         )
-        self.move(spool.path if spool.rows or wanted else None, stored)
+        self._drafts[table, day] = spool.path if spool.rows or wanted else None
 
     def _days_to_summarise(self) -> set[date]:
         days = {day for day, layer in self.board.news if layer == "temiz"} | set(self.manifests)
@@ -115,17 +124,18 @@ class Publication:
         )
         warnings: list[Finding] = []
         for name, summariser in self.workspace.summarisers.items():
-            stored = self.workspace.table(layer_name(name, "temiz")).file(day)
-            rows = self._moves.get(stored, stored if stored.exists() else None)
-            ozet = layer_name(name, "ozet")
+            temiz, ozet = layer_name(name, "temiz"), layer_name(name, "ozet")
+            kept = self.workspace.table(temiz)
+            stored = kept.file(day) if kept.has(day) else None
+            rows = self._drafts.get((temiz, day), stored)
             if rows and new.complete:
                 summary, new.measures[name] = summariser.rows(day, rows)
                 self._stage_summary(ozet, day, Edit(added=[summary.to_batches]))
-            elif self.workspace.table(ozet).file(day).exists():
-                self.move(None, self.workspace.table(ozet).file(day))
+            else:
+                self.remove(ozet, day)
             if rows and len(loaded) > 1:
                 warnings += summariser.key_clashes(rows)
-            if rows and stored.exists() and (parts := self._corrected(day)):
+            if rows and stored and (parts := self._corrected(day)):
                 engine, table = self.workspace.engine, feed.tables[name]
                 new.changes[name] = differences.counts(engine, table, stored, rows, parts)
         if new.complete or old.complete:
@@ -136,7 +146,9 @@ class Publication:
     def _stage_summary(self, table: str, day: date, edit: Edit) -> None:
         workspace = self.workspace
         stored, schema = workspace.table(table).file(day), workspace.stored_schema(table)
-        self.move(edit.stage(stored, schema, workspace.draft(), parts_stay=False).path, stored)
+        self._drafts[table, day] = edit.stage(
+            stored, schema, workspace.draft(), parts_stay=False
+        ).path
 
     def _corrected(self, day: date) -> list[str]:
         now = self.board.slots(day)

@@ -1,7 +1,7 @@
 """A feed under its load lock: recovered from any crash, with its tables in today's shape."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
@@ -16,6 +16,7 @@ from inbox_assets.errors import TransientError
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.archive import roll_forward
 from inbox_assets.ledger import schema
+from inbox_assets.ledger.changes import Changes
 from inbox_assets.loading import schemas
 from inbox_assets.loading.engine import Engine
 from inbox_assets.loading.erased import Erased
@@ -24,13 +25,13 @@ from inbox_assets.loading.reading import Reader
 from inbox_assets.loading.summary import Summariser
 from inbox_assets.model import printable
 from inbox_assets.warehouse.reshape import settle
-from inbox_assets.warehouse.store import StoredTable
+from inbox_assets.warehouse.store import Move, StoredTable
 
 
 class Workspace:
     def __init__(self, inbox: Inbox, feed: Feed) -> None:
         self.inbox, self.feed, self.ledger = inbox, feed, inbox.ledger
-        self.staging = inbox.home.private / "staging" / feed.name
+        self.staging = inbox.home.staging(feed.name)
         self.engine = Engine(lambda: inbox.engine, feed.timezone, self.staging)
         self.gatekeeper = Gatekeeper(feed, self.engine)
         self.summarisers: dict[str, Summariser] = {}
@@ -67,12 +68,23 @@ class Workspace:
         for name, table in feed.tables.items():
             layers = {"ham": schemas.ham(table), "held": schemas.ham(table)}
             layers |= {"temiz": schemas.temiz(table), "rejects": schemas.REJECTS}
+            layers["ozet"] = self.summarisers[name].schema
             declared |= {layer_name(name, layer): each for layer, each in layers.items()}
         self._stored.clear()
         for name, columns in declared.items():
-            settle(self.table(name), columns, narrow=narrow)
-        for name, summariser in self.summarisers.items():
-            settle(self.table(layer_name(name, "ozet")), summariser.schema, narrow=narrow)
+            settle(self.table(name), columns, self.inbox.clock.now(), narrow=narrow)
+
+
+def intend(inbox: Inbox, changes: Changes, name: str, moves: Iterable[Move]) -> None:
+    """Put renames on record, for `recover` to carry out."""
+    relative = inbox.relative
+    if listed := [(relative(o) if o else None, relative(target)) for o, target in moves]:
+        changes.intend(name, listed)
+
+
+def sync_staged(staging: Path, moves: Iterable[Move]) -> None:
+    if staged := [origin for origin, _ in moves if origin and origin.parent == staging]:
+        disk.sync_all([*staged, staging, staging.parent])
 
 
 def recover(inbox: Inbox, name: str) -> None:
@@ -81,7 +93,7 @@ def recover(inbox: Inbox, name: str) -> None:
         roll_forward(inbox, moves)
         with inbox.ledger.change(inbox.clock.now()) as changes:
             changes.delete(schema.journal, [id])
-    if (staging := inbox.home.private / "staging" / name).exists():
+    if (staging := inbox.home.staging(name)).exists():
         shutil.rmtree(staging)
 
 

@@ -8,7 +8,6 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
 from inbox_assets.inbox import Inbox
@@ -16,7 +15,7 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
 from inbox_assets.loading import gates, totals
 from inbox_assets.loading.engine import BadExpression, Engine
-from inbox_assets.loading.workspace import disk_faults, recover
+from inbox_assets.loading.workspace import disk_faults, intend, recover, sync_staged
 from inbox_assets.model import Verdict, blocked
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
@@ -30,7 +29,7 @@ _WIDENINGS = 4
 class Builder:
     def __init__(self, inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> None:
         self._inbox, self._model, self._feeds = inbox, model, feeds
-        self._staging = inbox.home.private / "staging" / model.key
+        self._staging = inbox.home.staging(model.key)
         zones = {feeds[name].timezone for name in model.feeds}
         zone = zones.pop() if len(zones) == 1 else inbox.settings.timezone
         self._engine = Engine(lambda: inbox.engine, zone, self._staging)
@@ -52,7 +51,7 @@ class Builder:
             self._judge(date.min, columns.empty_table(), 0, None)
         except BadExpression as error:
             raise ConfigError(f"{model.label} cannot be computed: {error}") from None
-        settle(self._table, columns)
+        settle(self._table, columns, self._inbox.clock.now())
 
     def build(self, forced: Collection[date] = ()) -> int:
         """Bring every day up to date, and build the `forced` ones in any case. Returns the rows."""
@@ -92,16 +91,18 @@ class Builder:
 
     def _publish(self, day: date, record: ModelDay | None, draft: Path | None) -> None:
         inbox, key = self._inbox, self._model.key
+        now, moves = inbox.clock.now(), []
         if draft:
-            disk.sync_all([draft, draft.parent, draft.parent.parent])
-        with inbox.ledger.change(inbox.clock.now()) as changes:
+            moves = self._table.put(day, draft, now)
+        elif not record:
+            moves = self._table.remove(day, self._staging, now)
+        sync_staged(self._staging, moves)
+        with inbox.ledger.change(now) as changes:
             if record:
                 changes.put(schema.model_days, [vars(record)])
             else:
                 changes.remove(schema.model_days, [{"model": key, "day": day}])
-            if draft or not record:
-                origin = inbox.relative(draft) if draft else None
-                changes.intend(key, [(origin, inbox.relative(self._table.file(day)))])
+            intend(inbox, changes, key, moves)
             changes.announce(key, [(day, "rows" if draft or not record else "checks")])
         recover(inbox, key)
 
@@ -114,7 +115,8 @@ class Builder:
             said.append(("rows", gates.row_count(count, declared.rows), declared.rows.severity))
         for gate in declared.change:
             now = gates.number(engine.query(gates.measure_query(gate), rows=rows))
-            if before and (path := self._table.file(before)).exists():
+            if before and self._table.has(before):
+                path = self._table.file(before)
                 then = gates.number(engine.query(gates.measure_query(gate), rows=path))
                 said.append(("change", gates.movement(then, now, before, gate), gate.severity))
         if declared.totals:

@@ -29,6 +29,7 @@ from inbox_assets.loading.erased import (
 from inbox_assets.loading.fields import typer_for
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reader
+from inbox_assets.loading.sweep import sweep_now
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import State
 from inbox_assets.privacy.holders import holds
@@ -135,6 +136,7 @@ def finish_erasures(workspace: Workspace) -> None:
     for done, day in enumerate(days, 1):
         DayScrub(workspace, erased, day).publish()
         inbox.progress.update("Erasing", done, len(days))
+    sweep_now(inbox, feed.name)
     for name in {name for erasure in pending for name in erasure.models}:
         scrub_model(inbox, erased, name)
     publication = Publication(workspace)

@@ -11,7 +11,8 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.records import OPEN, Day, Delivery
 from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.workspace import Workspace, recover
+from inbox_assets.loading.sweep import sweep_now
+from inbox_assets.loading.workspace import Workspace, intend, recover, sync_staged
 from inbox_assets.model import State, printable
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import PRUNED
@@ -43,10 +44,9 @@ def prune_feed(workspace: Workspace, *, dry_run: bool) -> list[Pruned]:
     pruned += [Pruned(feed.name, "tables", str(day)) for day in days]
     if dry_run or not pruned:
         return pruned
-    for _, _, table in inbox.store.tables([feed.name]):
+    for _, table, _ in inbox.store.tables([feed.name]):
         for day in days:
-            if table.file(day).exists():
-                publication.move(None, table.file(day))
+            publication.remove(table, day)
     for delivery in ledger.by_id(slot.current for slot in slots).values():
         if delivery.last_day == delivery.day or all(
             s.day <= days[-1] for s in ledger.slots_of(delivery.id)
@@ -61,6 +61,8 @@ def prune_feed(workspace: Workspace, *, dry_run: bool) -> list[Pruned]:
         )
 
     publication.commit(forget_days)
+    if days:
+        sweep_now(inbox, feed.name)
     for directory in folders:
         with suppress(OSError):
             directory.rmdir()
@@ -77,10 +79,14 @@ def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
         # The last day stays, since a running total goes on from it.
         old = [b for b in list(built)[:-1] if b.day < (now - keep).date() and b.inputs != PRUNED]
         if old and not dry_run:
+            staging = inbox.home.staging(model.key)
+            moves = [move for b in old for move in table.remove(b.day, staging, now)]
+            sync_staged(staging, moves)
             with inbox.ledger.change(now) as changes:
                 changes.put(schema.model_days, [vars(replace(b, inputs=PRUNED)) for b in old])
-                changes.intend(model.key, [(None, inbox.relative(table.file(b.day))) for b in old])
+                intend(inbox, changes, model.key, moves)
             recover(inbox, model.key)
+            sweep_now(inbox, model.key)
     return [Pruned(model.key, "tables", str(built.day)) for built in old]
 
 

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets import disk
 from inbox_assets.config.feed import layer_name
 from inbox_assets.config.table import Table
 from inbox_assets.formats.contract import Batch
@@ -22,7 +21,8 @@ from inbox_assets.loading import schemas
 from inbox_assets.loading.erased import Erased, Mask
 from inbox_assets.loading.fields import typer_for
 from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.workspace import Workspace, recover
+from inbox_assets.loading.sweep import sweep_now
+from inbox_assets.loading.workspace import Workspace, intend, recover, sync_staged
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.warehouse.edit import Edit
 from inbox_assets.warehouse.spool import read_batches
@@ -168,21 +168,22 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
     key, table = f"models.{name}", inbox.store.table("models", name)
     with inbox.lock(key, "load"):
         recover(inbox, key)
-        moves, records = [], []
+        moves, records, staging = [], [], inbox.home.staging(key)
         for day, built in inbox.ledger.model_days(key).items():
             masks = [erased.stored(None, batch) for batch in _batches(table.file(day))]
             if any(mask.any() for mask in masks):
-                draft = inbox.home.private / "staging" / key / str(day)
+                draft = staging / str(day)
                 edit = Edit(added=[partial(_without, table.file(day), masks)])
                 spool = edit.stage(table.file(day), table.schema(), draft, parts_stay=False)
-                disk.sync_all([draft, draft.parent])
-                moves.append((inbox.relative(draft), inbox.relative(table.file(day))))
+                moves += table.put(day, draft, inbox.clock.now())
                 built = replace(built, rows=spool.rows)
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
+        sync_staged(staging, moves)
         with inbox.ledger.change(inbox.clock.now()) as changes:
             changes.put(schema.model_days, [vars(record) for record in records])
-            changes.intend(key, moves)
+            intend(inbox, changes, key, moves)
         recover(inbox, key)
+        sweep_now(inbox, key)
 
 
 def _batches(path: Path) -> Iterator[pa.RecordBatch]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.warehouse import sql
-from inbox_assets.warehouse.store import Store, StoredTable
+from inbox_assets.warehouse.store import GONE, Store, StoredTable
 
 PRIVATE_COLUMNS = ("_faults", "_native")
 PRIVATE_TABLES = ("held", "texts")
@@ -27,7 +27,7 @@ def statements(store: Store, wanted: Collection[tuple[str, str]] | None = None) 
         yield f"create or replace view {sql.name(schema, name)} as {rows}"
         if layer == "temiz":
             latest = sql.name(schema, f"{prefix}_latest" if prefix else "latest")
-            yield f"create or replace view {latest} as {rows} where _day = ({_last_day(table)})"
+            yield f"create or replace view {latest} as {_of_last_day(table, rows)}"
 
 
 def write(path: Path, views: list[str], scratch: Path) -> None:
@@ -49,7 +49,17 @@ def write(path: Path, views: list[str], scratch: Path) -> None:
             leftover.unlink(missing_ok=True)
 
 
-def _last_day(table: StoredTable) -> str:
-    """By file, since a loaded day of no rows is still the last one."""
-    files = sql.glob(table.directory, "*.parquet")
-    return f"select max(try_cast(left(right(file, 18), 10) as date)) from glob({files})"
+def _of_last_day(table: StoredTable, rows: str) -> str:
+    """By file, since a loaded day of no rows is still the last one.
+
+    The day comes first in the query, so that DuckDB lists its file before it lists those to read.
+    """
+    days = (
+        "select try_cast(left(parse_filename(file), 10) as date) as day "
+        f"from glob({sql.glob(table.directory, '[0-9]*')}) "
+        f"group by all having not bool_or(ends_with(file, {sql.text(GONE)}))"
+    )
+    return (
+        f"select rows.* from (select max(day) as day from ({days})) as last "
+        f"join ({rows}) as rows on rows._day = last.day"
+    )

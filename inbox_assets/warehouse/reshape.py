@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,12 +17,12 @@ import pyarrow.compute as pc
 
 from inbox_assets import disk
 from inbox_assets.warehouse.spool import Spool, read_batches
-from inbox_assets.warehouse.store import HEAD, StoredTable
+from inbox_assets.warehouse.store import GONE, HEAD, StoredTable
 
 _DECLARED = "DECLARED"
 
 
-def settle(table: StoredTable, declared: pa.Schema, *, narrow: bool = False) -> None:
+def settle(table: StoredTable, declared: pa.Schema, now: datetime, *, narrow: bool = False) -> None:
     """The caller holds the lock. `narrow` looks again whether a widened table still has to be."""
     draft = _recover(table)
     mark = hashlib.sha256(declared.serialize()).hexdigest().encode()
@@ -39,6 +40,10 @@ def settle(table: StoredTable, declared: pa.Schema, *, narrow: bool = False) -> 
         Spool(wanted, draft / HEAD).close(to_disk=True)
         for path in table.files():
             _rewrite(path, Spool(wanted, draft / path.name))
+            # The whole directory is swapped, in place of the moves.
+            table.put(path.stem, draft / path.name, now)
+            if path.with_suffix(GONE).exists():
+                (draft / path.name).with_suffix(GONE).touch()
         (draft / _DECLARED).write_bytes(mark)
         disk.sync_all([*draft.iterdir(), draft])
         if not table.directory.exists():

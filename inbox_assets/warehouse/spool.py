@@ -1,6 +1,5 @@
 """Rows on their way to a table: in memory while they are few, else streamed to a Parquet file."""
 
-import secrets
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -118,7 +117,6 @@ class Spool:
                 write_statistics=[f.name for f in self.schema if pa.types.is_primitive(f.type)],
                 store_decimal_as_integer=True,
             )
-            self._file.write(_padding())
         return self._writer
 
     @staticmethod
@@ -126,16 +124,6 @@ class Spool:
         if table.column(0).num_chunks > 1:
             table = table.unify_dictionaries().combine_chunks()
         writer.write_table(table, row_group_size=table.num_rows)
-
-
-def _padding() -> bytes:
-    """A gap of random length before the first page.
-
-    DuckDB opens a file once for its footer and again for its pages. If the file is replaced in
-    between, and the pages stood at the same offsets, it would read new rows by the old counts. With
-    the gap, that query fails instead.
-    """
-    return bytes(secrets.randbelow(4096))
 
 
 def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

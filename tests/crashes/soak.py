@@ -64,21 +64,17 @@ def run(home, log):
 
 
 def analyst(home, stop):
-    """A query fails if its file is replaced while DuckDB opens it. That is counted, and retried."""
+    """Any error ends the soak."""
     tables = ("orders.ham", "orders.ozet", "orders.rejects", "orders.latest", "inbox.files")
-    queries = failed = 0
+    queries = 0
     with duckdb.connect(str(home.home.warehouse), read_only=True) as warehouse:
         while not stop.exists():
-            for query in (TORN, *(f"select max(columns(*)) from {table}" for table in tables)):
-                try:
-                    rows = warehouse.execute(query).fetchall()
-                except duckdb.Error as error:
-                    print(f"{query}: {error}")
-                    rows, failed = warehouse.execute(query).fetchall(), failed + 1
-                assert query != TORN or rows == [(0,)], "the analyst saw a partial day"
-                queries += 1
+            assert warehouse.execute(TORN).fetchall() == [(0,)], "the analyst saw a partial day"
+            for table in tables:
+                warehouse.execute(f"select max(columns(*)) from {table}").fetchall()
+            queries += 1 + len(tables)
             time.sleep(0.05)
-    print(f"The analyst saw no partial day in {queries:,} queries; {failed} had to be repeated.")
+    print(f"The analyst saw no partial day and no error in {queries:,} queries.")
 
 
 def judge(home, partner):

@@ -72,13 +72,15 @@ class Rollback:
 
 class Erasure:
     def before(self, home):
-        home.deliver(amounts=["1", "2"])
-        home.deliver(amounts=["3", "x"])
+        home.deliver(amounts=["1", "2"], customer="{}erased")
+        home.deliver(amounts=["3", "x"], customer="{}erased")
 
     def act(self, home):
         with home.workspace() as workspace:
-            reach = erase.find(workspace, "customer", "c1", ["total"])
-            erase.record(workspace, "customer", "c1", reach, ["total"], unloaded=True, actor="t")
+            reach = erase.find(workspace, "customer", "1erased", ["total"])
+            erase.record(
+                workspace, "customer", "1erased", reach, ["total"], unloaded=True, actor="t"
+            )
         home.run()
 
     def check(self, home):
@@ -88,6 +90,28 @@ class Erasure:
             self.act(home)
         assert (home.amounts(), home.amounts("ham"), home.everywhere()) == (["2.00"], ["x"], [])
         assert home.column("select rows_erased from inbox.files") == [1, 1]
+        assert not on_disk(home, b"1erased")
+
+
+class Sweep:
+    """The pages that a correction replaced are deleted."""
+
+    def before(self, home):
+        home.deliver(amounts=["1"], customer="replaced")
+        home.deliver(amounts=["2"])
+
+    def act(self, home):
+        home.clock.advance(hours=1)
+        with home.open() as (inbox, _):
+            tasks.tidy(inbox, ["orders", "models.total"])
+
+    def check(self, home):
+        self.act(home)
+        assert home.amounts() == ["2.00"] and not on_disk(home, b"replaced")
+
+
+def on_disk(home, value):
+    return any(value in path.read_bytes() for path in home.root.rglob("*.parquet"))
 
 
 def die_before_step(number):

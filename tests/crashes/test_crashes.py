@@ -21,7 +21,7 @@ def module(name, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("story", ["Intake", "NewColumns", "Rollback", "Erasure"])
+@pytest.mark.parametrize("story", ["Intake", "NewColumns", "Rollback", "Erasure", "Sweep"])
 def test_a_kill_before_any_durable_step(tmp_path, story):
     assert int(module("steps", story, tmp_path)) >= 10
 

@@ -4,7 +4,6 @@ import shutil
 from decimal import Decimal
 
 import duckdb
-import pyarrow.parquet as pq
 import pytest
 
 from tests.support.home import ANKARA, IZMIR, ORDERS
@@ -144,13 +143,3 @@ def test_a_newly_declared_path_is_filled_from_what_was_kept(home, backfill):
     home.feed(columns=[ID, {"name": "zip", "path": "to/zip", "may_be_absent": True}], summary=None)
     backfill()
     assert home.column("select zip from orders.temiz") == ["01"]
-
-
-def test_a_days_footer_does_not_fit_the_pages_of_its_correction(home):
-    """So a query that a correction overtakes fails, and never reads a mix of the two."""
-    offsets = set()
-    for amount in range(4):
-        home.deliver(amounts=[amount])
-        (path,) = home.root.glob(".inbox/tables/orders/temiz/2026-*.parquet")
-        offsets.add(pq.read_metadata(path).row_group(0).column(0).dictionary_page_offset)
-    assert len(offsets) > 1

@@ -1,0 +1,64 @@
+"""Delete the pages that replaced files left behind for queries under way."""
+
+import os
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from inbox_assets import disk
+from inbox_assets.errors import Busy
+from inbox_assets.inbox import Inbox
+from inbox_assets.warehouse.pages import GRACE, shed
+from inbox_assets.warehouse.store import StoredTable
+
+_SHORT_GRACE = 2
+_SECONDS = 10
+"""A sensor's tick has a time limit, and the next one goes on."""
+
+
+def sweep(inbox: Inbox) -> None:
+    """Those whose grace is over, of every feed and model that is not at work."""
+    until = time.monotonic() + _SECONDS
+    for owner in _unswept(inbox, GRACE.total_seconds()):
+        work = inbox.lock(owner, "write" if owner == "inbox" else "load", wait=0)
+        # On a full disk the marks stay for the next time, and the alerts must still go out.
+        with suppress(Busy, OSError), work:
+            # Renames on record may yet bring pages, and a load may have come before the lock.
+            if not inbox.ledger.journal(owner):
+                for table, file in _unswept(inbox, GRACE.total_seconds())[owner]:
+                    if time.monotonic() > until:
+                        return
+                    _shed(inbox, owner, table, file)
+
+
+def sweep_now(inbox: Inbox, owner: str) -> None:
+    """All of one feed's or model's, for rows that must be gone. The caller holds its lock."""
+    if files := _unswept(inbox, 0)[owner]:
+        inbox.clock.sleep(_SHORT_GRACE)
+    for table, file in files:
+        _shed(inbox, owner, table, file)
+
+
+def _unswept(inbox: Inbox, age: float) -> dict[str, list[tuple[StoredTable, Path]]]:
+    found, now = defaultdict(list), inbox.clock.now().timestamp()
+    for schema, table, file, since in inbox.store.unswept():
+        if abs(now - since) >= age:
+            owner = f"models.{table.directory.name}" if schema == "models" else schema
+            found[owner].append((table, file))
+    return found
+
+
+def _shed(inbox: Inbox, owner: str, table: StoredTable, file: Path) -> None:
+    """The rows stay as they are, so this needs no record."""
+    draft = inbox.home.staging(owner) / "swept"
+    try:
+        if shed(file, draft):
+            disk.sync(draft)
+            os.replace(draft, file)
+            disk.sync(file.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.parent.rmdir()
+    table.mark(file).unlink()
