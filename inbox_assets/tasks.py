@@ -90,7 +90,7 @@ def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) 
 def days_with_work(inbox: Inbox, name: str) -> set[date]:
     """The days that a load would act on now, or that Dagster has yet to hear of."""
     ledger, now = inbox.ledger, inbox.clock.now()
-    days = set(ledger.due_days(name, now)) | {day for _, day, _ in ledger.news(name)}
+    days = ledger.due_days(name, now) | {day for _, day, _ in ledger.news(name)}
     days |= {d.day for d in ledger.being_withdrawn(name) if d.next_try_at and d.next_try_at <= now}
     if not days and (ledger.journal(name) or any(not e.done for e in ledger.erasures(name))):
         return {ledger.day_before(name) or now.date()}

@@ -65,7 +65,11 @@ _HTML = r"(?i)<(!doctype\s+html|html|head|body|meta|title|style|script|div|h1|br
 
 def sniff(path: Path) -> Content:
     with path.open("rb") as file:
-        head = file.read(_HEAD)
+        return sniff_bytes(file.read(_HEAD))
+
+
+def sniff_bytes(content: bytes) -> Content:
+    head = content[:_HEAD]
     for magic, kind, description in _CONTAINERS:
         if head.startswith(magic):
             return Content(kind, description)

@@ -30,9 +30,8 @@ _S = schema.slots.c
 _LOADED = _S.current.is_not(None)
 
 
-def _due(feed: str, now: datetime) -> tuple[Any, ...]:
-    waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
-    return _D.feed == feed, _D.state.in_(OPEN), _D.claimed, waited
+def _waited(now: datetime) -> tuple[Any, ...]:
+    return _D.state.in_(OPEN), _D.next_try_at.is_(None) | (_D.next_try_at <= now)
 
 
 class Ledger:
@@ -69,14 +68,15 @@ class Ledger:
         return self.deliveries(_D.feed == feed, _D.state.in_(OPEN))
 
     def due(self, feed: str, now: datetime) -> list[Delivery]:
-        return self.deliveries(*_due(feed, now))
+        return self.deliveries(_D.feed == feed, _D.claimed, *_waited(now))
 
-    def due_days(self, feed: str, now: datetime) -> list[date]:
-        return [day for (day,) in self.rows(sa.select(_D.day).where(*_due(feed, now)).distinct())]
+    def due_days(self, feed: str, now: datetime) -> set[date]:
+        # With DISTINCT, SQLite would go by the index of days, through the whole history.
+        query = sa.select(_D.day).where(_D.feed == feed, _D.claimed, *_waited(now))
+        return {day for (day,) in self.rows(query)}
 
     def feeds_with_work(self, feeds: Collection[str], now: datetime) -> set[str]:
-        waited = _D.next_try_at.is_(None) | (_D.next_try_at <= now)
-        due = sa.select(_D.feed).where(_D.feed.in_(feeds), _D.state.in_(OPEN), waited)
+        due = sa.select(_D.feed).where(_D.feed.in_(feeds), *_waited(now))
         return {feed for (feed,) in self.rows(due.union(sa.select(schema.news.c.feed)))} & {*feeds}
 
     def unsettled_claims(self, feed: str) -> list[Delivery]:

@@ -27,6 +27,7 @@ from inbox_assets.loading.stored import StoredRows
 from inbox_assets.model import Finding, State, Verdict, blocked
 
 _WORTH_A_THREAD = 8 * 2**20
+_WORTH_READING_AHEAD = 4
 _HELD_IN_MEMORY = 256 * 2**20
 
 
@@ -57,6 +58,11 @@ class Decider:
         self._past = Past(self._inbox, self._feed)
         self._readings: list[Reading] = []
         self._in_memory = 0
+        self._ahead: dict[tuple[int, str | None], Reading] = {}
+        if len(batch) >= _WORTH_READING_AHEAD:
+            from inbox_assets.loading.ahead import read_ahead
+
+            self._ahead = read_ahead(workspace, batch)
 
     def close(self) -> None:
         for reading in self._readings:
@@ -99,7 +105,8 @@ class Decider:
         try:
             if delivery.naming == "manifest":
                 return read_manifest(self._feed, paths[0], delivery.arrived_at)
-            reading = self._workspace.reader.read_files(Origin.of(delivery), paths)
+            reading = self._ahead.pop((delivery.id, delivery.sha256), None)
+            reading = reading or self._workspace.reader.read_files(Origin.of(delivery), paths)
         except BadFile as error:
             return error.finding
         except Exception as error:

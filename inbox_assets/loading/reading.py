@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -17,7 +17,7 @@ from inbox_assets.formats.header import match_names
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.records import days_between
-from inbox_assets.loading import fields, members
+from inbox_assets.loading import fields, members, schemas
 from inbox_assets.loading.engine import Engine
 from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.keys import reject_repeated_keys
@@ -25,6 +25,7 @@ from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.table_pass import TablePass
 from inbox_assets.loading.values import Typer
 from inbox_assets.model import Finding, StartOver, printable
+from inbox_assets.warehouse.spool import Spool
 
 COMPANION = "_companion"
 """Stands beside the tables' names in `Reading.formats`."""
@@ -89,7 +90,11 @@ class Reader:
         self.feed, self.engine, self.erased = feed, engine, erased or Erased()
         self.on_progress: Callable[[float], None] = lambda share: None
         self._scratch, self._today, self._serial = scratch, today, count()
-        self._requests = {name: _request(feed, name) for name in feed.tables}
+        self.requests = {name: _request(feed, name) for name in feed.tables}
+        self._schemas = {
+            name: (schemas.ham(table), schemas.temiz(table), schemas.REJECTS)
+            for name, table in feed.tables.items()
+        }
 
     def read_files(self, origin: Origin, paths: Sequence[Path]) -> Reading:
         """The primary file, then its companion. Raises `BadFile` where they cannot be read."""
@@ -146,6 +151,34 @@ class Reader:
             reading.formats[COMPANION] = dict(control)
         return reading
 
+    def new_pass(self, table: str) -> TablePass:
+        spools = [Spool(s, self._scratch / str(next(self._serial))) for s in self._schemas[table]]
+        return TablePass(self.feed, table, spools, self._today, self.erased)
+
+    def describe(
+        self,
+        reading: Reading,
+        rows: TablePass,
+        member: str,
+        notes: Notes,
+        present: Iterable[str],
+        extra: Collection[str],
+        settled: Mapping[str, str],
+    ) -> None:
+        """Note in a reading how one of its pieces was read, and what there is to warn of."""
+        named = match_names(notes.header, rows.table.columns)
+        own_names = {n: notes.header[named[n][0]] if n in named else n for n in present}
+        rows.own_names |= own_names
+        reading.formats.setdefault(rows.name, {})[member] = {
+            "detected": notes.detected,
+            "settled": settled,
+            "columns": own_names,
+            "extra": list(extra),
+        }
+        warnings = [*notes.warnings, *([_undeclared(list(extra), self.feed)] if extra else ())]
+        file = reading.origin.within(member).file
+        reading.warnings += [replace(warning, file=file) for warning in warnings]
+
     def _blank_erased_fields(self, reading: Reading) -> None:
         for column in self.feed.field_columns if self.erased else ():
             found = reading.texts.get(column.name, [])
@@ -155,9 +188,9 @@ class Reader:
 
     def _table(self, reading: Reading, name: str, pieces: Sequence[Piece]) -> Typer:
         settled = {piece.member: dict(piece.settled) for piece in pieces}
+        warned = len(reading.warnings)
         while True:
-            stem = self._scratch / str(next(self._serial))
-            rows = reading.tables[name] = TablePass(self.feed, name, stem, self._today, self.erased)
+            rows = reading.tables[name] = self.new_pass(name)
             done = []
             try:
                 for piece in pieces:
@@ -168,6 +201,7 @@ class Reader:
                 if again.settled.items() <= known.items():
                     raise RuntimeError("a reading starts over with nothing new") from None
                 known.update(again.settled)
+                del reading.warnings[warned:]
                 for spool in rows.spools:
                     spool.discard()
         rows.ham.close()
@@ -175,7 +209,6 @@ class Reader:
         reject_repeated_keys(rows, self.engine)
         rows.rejects.close()
         for _, notes in done:
-            reading.warnings += notes.warnings
             for field_name, found in notes.fields.items():
                 reading.texts.setdefault(field_name, []).extend(found)
         return done[0][0]
@@ -183,9 +216,8 @@ class Reader:
     def _piece(
         self, reading: Reading, rows: TablePass, piece: Piece, settled: Mapping[str, str]
     ) -> tuple[Typer, Notes]:
-        origin, request, notes = reading.origin, self._requests[rows.name], Notes()
-        if piece.member:
-            origin = replace(origin, file=f"{origin.file}/{piece.member}")
+        origin, request, notes = reading.origin, self.requests[rows.name], Notes()
+        origin = origin.within(piece.member)
         if settled:
             request = replace(request, settled=settled)
         typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)
@@ -204,18 +236,7 @@ class Reader:
         except BadFile as error:
             error.finding = replace(error.finding, file=origin.file)
             raise
-        named = match_names(notes.header, request.columns)
-        own_names = {n: notes.header[named[n][0]] if n in named else n for n in present}
-        rows.own_names |= own_names
-        reading.formats.setdefault(rows.name, {})[piece.member] = {
-            "detected": notes.detected,
-            "settled": typer.finish(),
-            "columns": own_names,
-            "extra": list(extra),
-        }
-        if extra:
-            notes.warnings.append(_undeclared(list(extra), self.feed))
-        notes.warnings = [replace(warning, file=origin.file) for warning in notes.warnings]
+        self.describe(reading, rows, piece.member, notes, present, extra, typer.finish())
         return typer, notes
 
 

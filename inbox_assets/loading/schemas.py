@@ -1,6 +1,7 @@
 """The columns of each layer, as a feed declares them today."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -56,12 +57,21 @@ class Origin:
     def of(cls, delivery: Delivery) -> "Origin":
         return cls(delivery.day, delivery.part, delivery.id, delivery.name)
 
+    def within(self, member: str) -> "Origin":
+        return replace(self, file=f"{self.file}/{member}") if member else self
+
     def columns(self, count: int, days: pa.Array | None = None) -> list[pa.Array]:
         """`_day`, `_part`, `_delivery` and `_file`."""
-        first = pa.array(np.zeros(count, np.int32))
+        own_days, *others = self.columns_of([self], pa.array(np.zeros(count, np.int32)))
+        return [own_days if days is None else days, *others]
+
+    @staticmethod
+    def columns_of(origins: "Sequence[Origin]", owners: pa.Array) -> list[pa.Array]:
+        """The same, for rows that each name one of several origins by its index."""
         part, file = (
-            pa.DictionaryArray.from_arrays(first, pa.array([text], pa.string()), safe=False)
-            for text in (self.part, self.file)
+            pa.DictionaryArray.from_arrays(owners, pa.array(texts, pa.string()), safe=False)
+            for texts in ([o.part for o in origins], [o.file for o in origins])
         )
-        days = pa.repeat(pa.scalar(self.day, pa.date32()), count) if days is None else days
-        return [days, part, pa.array(np.full(count, self.delivery, np.int64)), file]
+        days = pa.array([origin.day for origin in origins], pa.date32())
+        deliveries = pa.array([origin.delivery for origin in origins], pa.int64())
+        return [days.take(owners), part, deliveries.take(owners), file]

@@ -71,8 +71,7 @@ class StoredRows:
                 ):
                     runs[id].append(batch.slice(start, end - start))
                     start = end
-        # A copy, since a slice would count as large as all that it was cut from.
-        yield from (pa.concat_batches([batch]) for batch in self._cache[table, day][delivery])
+        yield from self._cache[table, day][delivery]
 
     def _batches(
         self,
@@ -88,7 +87,7 @@ class StoredRows:
         notes.header = [*known["columns"].values(), *known["extra"]]
         # A table of no rows showed no columns.
         names = _names_today(known, request) if notes.header else {}
-        file = f"{delivery.name}/{member}" if member else delivery.name
+        file = Origin.of(delivery).within(member).file
         for slot in slots:
             layer = layer_name(table, "held" if slot.held else "ham")
             for rows in self.rows(layer, slot.day, delivery.id):

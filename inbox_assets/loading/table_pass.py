@@ -1,9 +1,8 @@
 """The one pass over a table's rows: each batch goes to `ham`, and to `temiz` or `rejects`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -31,12 +30,12 @@ def days_of(values: pa.Array, timezone: str) -> pa.Array:
 class TablePass:
     """Counts are by day. Under `files.day_from`, a row with no usable day counts under None."""
 
-    def __init__(self, feed: Feed, name: str, stem: Path, today: date, erased: Erased) -> None:
+    def __init__(
+        self, feed: Feed, name: str, spools: Sequence[Spool], today: date, erased: Erased
+    ) -> None:
         self.feed, self.name, self.table = feed, name, feed.tables[name]
         self._today, self._erasures = today, erased
-        self.ham = Spool(schemas.ham(self.table), Path(f"{stem}.ham"))
-        self.temiz = Spool(schemas.temiz(self.table), Path(f"{stem}.temiz"))
-        self.rejects = Spool(schemas.REJECTS, Path(f"{stem}.rejects"))
+        self.ham, self.temiz, self.rejects = spools
         self.erased_rows: list[pa.RecordBatch] = []
         """Typed and good, but erased: they count in control totals, and are never stored."""
         self.own_names: dict[str, str] = {}
@@ -68,12 +67,7 @@ class TablePass:
         bad = [*_reader_faults(batch), *_bad_cells(batch, typed)]
         days = self._days(batch, typed, bad) if self.feed.files.day_from else None
         columns = origin.columns(count, days)
-        ham = pa.RecordBatch.from_arrays(
-            raw_rows.to_ham(batch, self.table.names, columns), schema=self.ham.schema
-        )
-        temiz = pa.RecordBatch.from_arrays(
-            [*typed.columns.values(), *columns, batch.lines], schema=self.temiz.schema
-        )
+        ham, temiz = self.layers(batch, typed, columns)
         erased = self._erasures.rows(self.table, batch, typed.columns)
         if bad or erased is not None:
             rejects = pa.concat_tables(bad or [_BAD.empty_table()]).sort_by("row")
@@ -90,10 +84,26 @@ class TablePass:
                 self.rejects.add(
                     pa.RecordBatch.from_arrays([*some.columns[1:], *places], schema=schemas.REJECTS)
                 )
+        self.add(ham, temiz, origin)
+
+    def layers(
+        self, batch: Batch, typed: Typed, origin: list[pa.Array]
+    ) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+        """All of a batch's rows, as `ham` and as `temiz`."""
+        raw = raw_rows.to_ham(batch, self.table.names, origin)
+        values = [*typed.columns.values(), *origin, batch.lines]
+        return (
+            pa.RecordBatch.from_arrays(raw, schema=self.ham.schema),
+            pa.RecordBatch.from_arrays(values, schema=self.temiz.schema),
+        )
+
+    def add(
+        self, ham: pa.RecordBatch, temiz: pa.RecordBatch, origin: Origin, size: int = 0
+    ) -> None:
         self._count(self.raw, ham, origin)
         self._count(self.good, temiz, origin)
-        self.ham.add(ham)
-        self.temiz.add(temiz)
+        self.ham.add(ham, size)
+        self.temiz.add(temiz, size)
 
     def _count(self, counter: Counter[date | None], rows: pa.RecordBatch, origin: Origin) -> None:
         if not self.feed.files.day_from:

@@ -30,8 +30,11 @@ class Edit:
             for batch in rows_of(stored, self.removed, others=True) if parts_stay else ():
                 spool.add(conform(batch, schema))
             for source in self.added:
+                row = (
+                    source.bytes_in_memory // (source.rows or 1) if isinstance(source, Spool) else 0
+                )
                 for batch in source.batches() if isinstance(source, Spool) else source():
-                    spool.add(conform(batch, schema))
+                    spool.add(conform(batch, schema), row * batch.num_rows)
             return spool.close(to_disk=True)
         except BaseException:
             spool.discard()

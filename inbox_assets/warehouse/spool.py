@@ -31,12 +31,13 @@ class Spool:
     def on_disk(self) -> bool:
         return self._writer is not None
 
-    def add(self, batch: pa.RecordBatch) -> None:
+    def add(self, batch: pa.RecordBatch, size: int = 0) -> None:
+        """Give the `size` in bytes if it is about known: for a few rows, counting is the cost."""
         if not batch.num_rows:
             return
         self._batches.append(batch)
         self.rows += batch.num_rows
-        self.bytes_in_memory += batch.get_total_buffer_size()
+        self.bytes_in_memory += size or batch.nbytes
         if self.bytes_in_memory >= ROW_GROUP_BYTES:
             self._thread = self._thread or ThreadPoolExecutor(1, "spool")
             while len(self._writes) >= _BACKLOG:
@@ -71,7 +72,7 @@ class Spool:
             with suppress(OSError):
                 self._close_file()
             self.path.unlink(missing_ok=True)
-        self._take()
+        self._batches, self.bytes_in_memory = [], 0
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """The rows of a closed spool."""
@@ -122,7 +123,7 @@ class Spool:
     @staticmethod
     def _write(writer: pq.ParquetWriter, table: pa.Table) -> None:
         if table.column(0).num_chunks > 1:
-            table = table.unify_dictionaries().combine_chunks()
+            table = table.combine_chunks()
         writer.write_table(table, row_group_size=table.num_rows)
 
 

@@ -70,7 +70,7 @@ def _batches(
             used = sum(map(len, chunk.data.splitlines(keepends=True)[: rows.used_lines]))
         stream.use(used, rows.used_lines)
         if len(rows.lines):
-            columns = _parse(rows, dialect, head.width)
+            columns = parse(rows, dialect, head.width)
             faults = _with_surplus(columns, rows, head, request)
             if batch := batcher.batch(columns, rows.lines, faults):
                 yield batch
@@ -78,7 +78,7 @@ def _batches(
     stream.end(outside, lambda line: dialect.spellings(line.replace(wide, STAND_IN)))
 
 
-def _parse(rows: Rows, dialect: Dialect, width: int) -> list[pa.Array]:
+def parse(rows: Rows, dialect: Dialect, width: int) -> list[pa.Array]:
     text = rows.text
     columns = _by_python(text, dialect) if len(text) < SMALL else _by_arrow(text, dialect, width)
     if len(columns) != width or len(columns[0]) != len(rows.lines):

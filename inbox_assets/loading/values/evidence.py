@@ -47,6 +47,10 @@ class Evidence:
         self._used.setdefault((topic, column), set()).add(choice)
         return choice
 
+    @property
+    def was_asked(self) -> bool:
+        return bool(self._used)
+
     def finish(self) -> dict[str, str]:
         shown = {
             f"{topic}:{column}": value

@@ -72,6 +72,11 @@ class Typer:
             return Typed(columns, pa.concat_tables(bad).sort_by("row").combine_chunks())
         return Typed(columns, bad[0] if bad else None)
 
+    @property
+    def had_to_choose(self) -> bool:
+        """Whether any cell could be read in two ways."""
+        return self._evidence.was_asked
+
     def finish(self) -> dict[str, str]:
         """The file's conventions. Raises `StartOver` if cells were read by others than these."""
         return self._evidence.finish()

@@ -1,0 +1,166 @@
+"""Small files are read together, and each comes out as it would alone."""
+
+import random
+
+import pytest
+import sqlalchemy as sa
+
+from inbox_assets import tasks
+from inbox_assets.errors import BadFile
+from inbox_assets.loading.ahead import read_ahead
+from inbox_assets.loading.schemas import Origin
+from tests.support.home import orders
+
+COLUMNS = [
+    {"name": "customer", "type": "text"},
+    {"name": "order_id", "type": "integer", "required": True},
+    {"name": "amount", "type": "decimal", "scale": 3, "min": 0},
+    {"name": "day", "type": "date", "may_be_absent": True},
+]
+ODD_CELLS = [
+    *("", " ", "x", "Çağrı", " 7 ", "-1", "1", "13/02/2026", "TOTAL", "Toplam", '="007"', "\ufeff"),
+    *(
+        '"a,b;c"',
+        '"a""b"',
+        '"open',
+        'shut"',
+        '"two\nlines"',
+        '12" pipe',
+        "a,b;c",
+        "\r",
+        "\x1a",
+        "\0",
+    ),
+]
+ODD_LINES = ["", ",,,", ";;;", "Total,,9,", "Total;;9;", "# made today,,,", ",,3,", "short"]
+
+
+def a_file(chance):
+    delimiter, end = chance.choice(",,;"), chance.choice(["\n", "\r\n"])
+    header = ["customer", "order_id", "amount", chance.choice(["day", "day", "other"])]
+    rows = [
+        [f"c{chance.random()}", str(id), f"{chance.randrange(99)}.25", "2026-03-02"]
+        for id in range(1, chance.randrange(1, 8))
+    ]
+    while rows and chance.random() < 0.35:
+        chance.choice(rows)[chance.randrange(4)] = chance.choice(ODD_CELLS)
+    lines = [delimiter.join(cells) for cells in (header, *rows)]
+    if chance.random() < 0.25:
+        odd = chance.choice([*ODD_LINES, lines[0], delimiter.join(reversed(header))])
+        lines.insert(chance.choice([len(lines), chance.randrange(len(lines))]), odd)
+    text = end.join(lines) + chance.choice(["", end, end, end * 2])
+    encoding = chance.choice(["utf-8"] * 8 + ["utf-8-sig", "cp1254", "utf-16"])
+    return text.encode(encoding, "replace")
+
+
+def all_that_is_known(reading):
+    (rows,) = reading.tables.values()
+    # The conventions that a file shows matter only where a cell can be read in two ways.
+    formats = [{**known, "settled": None} for known in reading.formats[rows.name].values()]
+    tables = [spool.table().to_pylist() for spool in rows.spools]
+    return tables, reading.counts, reading.warnings, formats, rows.raw, rows.good, rows.own_names
+
+
+def branch(number):
+    return f"orders_{''.join(chr(97 + int(digit)) for digit in str(number))}_20260302.csv"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_files_read_together_as_they_do_alone(home, seed):
+    chance = random.Random(seed)
+    home.feed(columns=COLUMNS, locale="tr_TR")
+    for number in range(150):
+        home.drop(branch(number), a_file(chance))
+    home.scan()
+    with home.workspace() as workspace:
+        batch = {delivery.id: delivery for delivery in workspace.ledger.open("orders")}
+        ahead = read_ahead(workspace, list(batch.values()))
+        for (id, _), together in ahead.items():
+            path = workspace.inbox.path(batch[id].files[0].kept)
+            try:
+                alone = workspace.reader.read_files(Origin.of(batch[id]), [path])
+            except BadFile as error:
+                pytest.fail(f"{path.read_bytes()}: {error}")
+            assert all_that_is_known(together) == all_that_is_known(alone), path.read_bytes()
+    assert 20 < len(ahead) < len(batch)
+
+
+def test_one_branchs_decimal_mark_does_not_settle_anothers(home):
+    home.feed(columns=COLUMNS)
+    for number, amount in enumerate(["1,50", "2,50", "3,50", "1,234"]):
+        home.drop(branch(number), f"customer;order_id;amount\nc;{number};{amount}\n")
+    home.run()
+    assert home.amounts() == ["1.500", "2.500", "3.500"]
+    assert home.column("select code from orders.rejects") == ["ambiguous_number"]
+
+
+def test_each_is_still_judged_and_filed_by_itself(home):
+    home.feed(gates={"rows": {"max": 2}}, key=["_part", "order_id"])
+    for number, amounts in enumerate([[1], [2, 3], [1], ["x"], [4, 5, 6], [7]]):
+        home.drop(branch(number), amounts=amounts)
+    home.drop(branch(6), orders([8]) + "1,again,9\n")
+    home.run()
+    assert home.states() == [
+        *("finished", "finished", "skipped", "quarantined", "quarantined", "finished"),
+        "quarantined",
+    ]
+    assert home.sql("select _part, _line, amount::int from orders.temiz order by all") == [
+        ("a", 2, 1),
+        ("b", 2, 2),
+        ("b", 3, 3),
+        ("f", 2, 7),
+    ]
+    assert home.disagreements() == []
+
+
+def test_a_file_that_grows_after_the_claim_is_loaded_whole(home):
+    for number in range(5):
+        home.drop(branch(number), amounts=[number], first_id=number * 10)
+    home.scan()
+    first, last = (next(home.root.rglob(branch(number))) for number in (0, 4))
+
+    def grow(path, line):
+        with path.open("a") as file:
+            file.write(line)
+
+    # The wait for the first comes after all have been read ahead.
+    grow(first, "1,c,5\n")
+    home.clock.during_sleep = lambda: grow(last, "41,c,6\n")
+    assert home.load() == []
+    assert home.column("select amount::int from orders.temiz order by 1") == [*range(7)]
+
+
+def test_the_ledgers_work_for_one_more_file_does_not_grow_with_the_history(home):
+    def steps_for(day):
+        """SQLite's own count of its instructions."""
+        steps = []
+
+        def count(connection, cursor, *_):
+            cursor.connection.set_progress_handler(lambda: steps.append(1), 10)
+
+        home.drop(f"orders_izmir_{day}.csv", amounts=[day])
+        sa.event.listen(sa.Engine, "before_cursor_execute", count)
+        try:
+            home.scan()
+            with home.open() as (inbox, _):
+                assert tasks.days_with_work(inbox, "orders")
+            assert home.load() == home.problems() == []
+        finally:
+            sa.event.remove(sa.Engine, "before_cursor_execute", count)
+        return len(steps)
+
+    def fill(numbers):
+        for number in numbers:
+            home.drop(branch(number), amounts=[number], first_id=number)
+        home.run()
+        home.clock.advance(hours=2)
+        home.run()
+
+    # `inbox.files` is written in blocks, and the last one is written again.
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("ledger.changes", "loading.export"):
+            patch.setattr(f"inbox_assets.{module}.BLOCK", 10)
+        fill(range(50))
+        short = steps_for("20260303")
+        fill(range(50, 550))
+        assert steps_for("20260304") < short * 1.2
