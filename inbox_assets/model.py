@@ -1,6 +1,6 @@
 """The words that every layer shares: findings, verdicts and the states of a delivery."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -96,6 +96,16 @@ class StartOver(Exception):
         self.settled = settled
 
 
+def model_key(name: str) -> str:
+    """A model's name wherever a feed's would stand: in locks, the journal, news and alerts."""
+    return f"models.{name}"
+
+
+def model_name(key: str) -> str | None:
+    """None for a feed."""
+    return key.removeprefix("models.") if key.startswith("models.") else None
+
+
 def printable(name: str) -> str:
     """A partner's file name as one line of valid text, whatever bytes it holds."""
     text = name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
@@ -106,6 +116,16 @@ def printable(name: str) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(items[:most]) + more
+
+
+def quoted(names: Sequence[str], most: int = 12) -> str:
+    """A partner's names for columns or sheets, each cut short and on one line."""
+    return listed([f'"{printable(" ".join(name[:60].split()))}"' for name in names], most)
 
 
 class Progress:

@@ -15,7 +15,7 @@ from inbox_assets.config.feed import layer_name
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import OPEN, Delivery
 from inbox_assets.loading.workspace import Workspace
-from inbox_assets.model import Finding, State, printable
+from inbox_assets.model import Finding, State, model_key, printable
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.warehouse.store import StoredTable
@@ -30,10 +30,10 @@ def verify_feed(workspace: Workspace) -> Iterator[Finding]:
 
 
 def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
-    with inbox.lock(f"models.{name}", "load"):
-        table, built = inbox.store.table("models", name), inbox.ledger.model_days(f"models.{name}")
+    with inbox.lock(model_key(name), "load"):
+        table, built = inbox.store.table("models", name), inbox.ledger.model_days(model_key(name))
         wanted = {(day, day): b.rows for day, b in built.items() if b.rows and b.inputs != PRUNED}
-        yield from _compare(f"models.{name}", table, "_day", Counter(wanted))
+        yield from _compare(model_key(name), table, "_day", Counter(wanted))
 
 
 def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding]:

@@ -2,11 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from inbox_assets.cli.bars import Bars
 from inbox_assets.config.home import Home
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.model import printable
@@ -42,7 +44,10 @@ def infer(home: Home, samples: tuple[Path, ...], feed: str | None, locale: str |
         from inbox_assets.drafting.infer import infer as from_samples
 
         try:
-            draft = from_samples(paths, settings=settings, locale=locale, today=today, track=_track)
+            with closing(Bars()) as bars:
+                draft = from_samples(
+                    paths, settings=settings, locale=locale, today=today, progress=bars
+                )
         except BadFile as error:
             click.echo(str(error), err=True)
             sys.exit(1)
@@ -114,9 +119,3 @@ def _files(samples: Sequence[Path]) -> list[Path]:
     if not paths:
         raise ConfigError(f"{samples[0]} holds no files. Name one or more sample files.")
     return list(dict.fromkeys(paths))
-
-
-def _track(paths: Sequence[Path]) -> Iterator[Path]:
-    hidden = not sys.stderr.isatty()
-    with click.progressbar(paths, label="Reading", file=sys.stderr, hidden=hidden) as bar:
-        yield from bar

@@ -9,6 +9,7 @@ import click
 from inbox_assets.cli.output import say
 from inbox_assets.config.home import Home
 from inbox_assets.errors import Busy, ConfigError
+from inbox_assets.model import model_key
 
 HOST = click.option("--host", default="127.0.0.1", show_default=True, help="The UI has no login.")
 PORT = click.option("--port", default=3000, type=click.IntRange(1, 65535), help="Default: 3000.")
@@ -107,7 +108,7 @@ def move_ledger(home: Home) -> None:
                 changes.announce(name, [(day, layer) for layer in known.layers])
         for name in home.model_files():
             changes.announce(
-                f"models.{name}",
-                [(day, "rows") for day in inbox.ledger.model_days(f"models.{name}")],
+                model_key(name),
+                [(day, "rows") for day in inbox.ledger.model_days(model_key(name))],
             )
     say(f"The ledger is in Postgres, with {count:,} deliveries.")

@@ -6,6 +6,7 @@ import zoneinfo
 from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
@@ -29,6 +30,18 @@ def fold(name: str) -> str:
     """A name without case, accents, spacing or punctuation: `İL`, `Il` and `ıl` give `il`."""
     plain = unicodedata.normalize("NFKD", name).casefold().replace("ı", "i")
     return "".join(c for c in plain if c.isalnum()) or name.strip()
+
+
+def local_file(root: Path, path: str) -> Path:
+    """A path that a feed file names: relative to the home, unless absolute or below `~`."""
+    return root / Path(path).expanduser()
+
+
+def _variable(value: str) -> str:
+    """A secret written in place of its variable's name would be quoted in later messages."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", value):
+        raise ValueError("must be the name of an environment variable, with no $")
+    return value
 
 
 def _quantity(units: dict[str, int], example: str) -> Callable[[str], Decimal]:
@@ -110,6 +123,7 @@ Duration = Annotated[timedelta, BeforeValidator(duration), AfterValidator(_not_n
 Size = Annotated[int, BeforeValidator(_size)]
 Share = Annotated[Decimal, BeforeValidator(share)]
 Regex = Annotated[str, AfterValidator(_regex)]
+Variable = Annotated[str, AfterValidator(_variable)]
 TimeZone = Annotated[str, AfterValidator(_timezone)]
 Locale = Annotated[str, AfterValidator(_locale)]
 # A list, where a single value may stand without its brackets.

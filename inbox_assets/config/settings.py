@@ -1,13 +1,12 @@
 """`inbox.yaml`: what holds for the whole home."""
 
 import os
-import re
 from datetime import timedelta
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from inbox_assets.config.base import Duration, KeyProblem, Locale, Many, Section, TimeZone
+from inbox_assets.config.base import Duration, KeyProblem, Locale, Many, Section, TimeZone, Variable
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import ConfigError
 from inbox_assets.model import Severity
@@ -17,7 +16,7 @@ class Address(Section):
     """A URL, written out or named by an environment variable where it holds a secret."""
 
     url: str | None = None
-    url_env: str | None = None
+    url_env: Variable | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -28,8 +27,6 @@ class Address(Section):
     def _check(self) -> Self:
         if bool(self.url) == bool(self.url_env):
             raise KeyProblem("needs either `url` or `url_env`")
-        if self.url_env and not re.fullmatch(r"[A-Za-z_]\w*", self.url_env):
-            raise KeyProblem("must be the name of an environment variable, with no $", "url_env")
         return self
 
     def resolve(self) -> str:

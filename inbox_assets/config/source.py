@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from inbox_assets.config.base import Duration, KeyProblem, Many, Regex, Section
+from inbox_assets.config.base import Duration, KeyProblem, Many, Regex, Section, Variable
 
 _PLACES = ("claim_path", "archive_path", "quarantine_path")
 _LOGIN = ("host", "port", "username", "password_env", "timeout")
@@ -46,12 +46,12 @@ class SourceConfig(Section):
     host: str | None = None
     port: int | None = Field(None, ge=1, le=65535)
     username: str | None = None
-    password_env: str | None = None
+    password_env: Variable | None = None
     timeout: Duration = timedelta(seconds=30)
 
     known_hosts: str | None = None
     private_key: str | None = None
-    passphrase_env: str | None = None
+    passphrase_env: Variable | None = None
     profile: str | None = None
 
     tls: Literal["explicit", "implicit", "none"] | None = None
@@ -60,9 +60,9 @@ class SourceConfig(Section):
     bucket: str | None = None
     endpoint: str | None = None
     region: str | None = None
-    access_key_env: str | None = None
-    secret_key_env: str | None = None
-    session_token_env: str | None = None
+    access_key_env: Variable | None = None
+    secret_key_env: Variable | None = None
+    session_token_env: Variable | None = None
 
     share: str | None = None
 
@@ -90,9 +90,6 @@ class SourceConfig(Section):
                 )
             if self.profile and key not in ("type", "profile", "after"):
                 raise KeyProblem("comes from the profile; remove it here", key)
-            # A secret written in place of its variable's name would be quoted in later messages.
-            if key.endswith("_env") and not re.fullmatch(r"[A-Za-z_]\w*", getattr(self, key)):
-                raise KeyProblem("must be the name of an environment variable, with no $", key)
         for key in () if self.profile else _NEEDED[self.type]:
             if not getattr(self, key):
                 raise KeyProblem(f"is missing; a source of type {self.type} needs it", key)

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -22,7 +22,7 @@ from inbox_assets.drafting.trial import Trial, try_sample
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.unwrap import unwrap
-from inbox_assets.model import Finding, printable
+from inbox_assets.model import Finding, Progress, printable
 
 _MOST_NOTES = 10
 
@@ -33,13 +33,13 @@ def infer(
     settings: Settings,
     locale: str | None,
     today: date,
-    track: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+    progress: Progress,
 ) -> Draft:
     """`locale` is written into the draft; without it, that of `settings` applies."""
     spoken = locale or settings.locale
     request = Request((), locale=spoken, limits=settings.limits)
     with tempfile.TemporaryDirectory(prefix="inbox-infer-") as scratch:
-        found = _read_all(track(paths), request, Path(scratch))
+        found = _read_all(paths, request, Path(scratch), progress)
         sources = found.sources
         names = [sample.file for sample, _ in sources] + found.empty
         naming = draft_naming(names, spoken, today)
@@ -86,9 +86,10 @@ class _Found:
         self.other_members += [member] if member else []
 
 
-def _read_all(paths: Iterable[Path], request: Request, scratch: Path) -> _Found:
+def _read_all(paths: Sequence[Path], request: Request, scratch: Path, progress: Progress) -> _Found:
     found = _Found()
     for index, path in enumerate(paths):
+        progress.update("Reading", index, len(paths))
         try:
             members = unwrap(
                 path,
@@ -155,10 +156,10 @@ def _files(draft: Draft, naming: Naming) -> None:
 def _try(draft: Draft, name: str, group: list[Source], settings: Settings) -> list[str]:
     """What would still go wrong. A column that no name can single out is left undeclared."""
     table = draft.tables[name]
-    feed = parse_feed(draft.text, "draft", Path(), settings)
+    feed = parse_feed(draft.text, "draft", Path(), settings, "this file")
     problems: list[str] = []
     for sample, path in group:
-        trial = try_sample(feed, feed.tables[name], path)
+        trial = try_sample(feed, name, path)
         refusal = trial.refusal
         if refusal and len(table.columns) > 1 and _is_nameless(refusal, sample):
             table.columns = [column for column in table.columns if column.name != refusal.column]

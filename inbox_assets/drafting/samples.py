@@ -12,13 +12,13 @@ import pyarrow as pa
 from inbox_assets.config.columns import Column
 from inbox_assets.drafting.widths import fixed_widths
 from inbox_assets.errors import BadFile
-from inbox_assets.formats.contract import Batch, Notes, Request
+from inbox_assets.formats.contract import Batch, Notes, Request, until_settled
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.totals import FOOTER, is_labelled
 from inbox_assets.loading.values.buffers import numbers_of, strings_of
 from inbox_assets.loading.values.cells import Cells, tidy
-from inbox_assets.model import Finding, StartOver
+from inbox_assets.model import Finding
 
 _KEPT_IN_FULL = 20_000
 _OUTLINE = bytes.maketrans(b"12345678", b"9" * 8)
@@ -97,14 +97,13 @@ def read_sample(path: Path, file: str, member: str | None, request: Request) -> 
 
 
 def _read(path: Path, blank: Sample, request: Request) -> Sample:
-    while True:
+    def attempt(request: Request) -> tuple[Sample, Notes]:
         sample, notes = replace(blank, columns={}, footers=[]), Notes()
-        try:
-            for batch in read(path, request, notes):
-                _add(sample, batch)
-            break
-        except StartOver as again:
-            request = replace(request, settled={**request.settled, **again.settled})
+        for batch in read(path, request, notes):
+            _add(sample, batch)
+        return sample, notes
+
+    sample, notes = until_settled(request, attempt)
     names = dict.fromkeys([*notes.header, *sample.columns])
     sample.columns = {name: sample.columns.get(name, Values()) for name in names}
     sample.detected, sample.warnings = notes.detected, notes.warnings

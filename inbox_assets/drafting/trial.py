@@ -1,19 +1,20 @@
 """Read a sample under the draft, as a load will, and report what would not get through."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.table import Table
 from inbox_assets.errors import BadFile
-from inbox_assets.formats.contract import Notes, Request
+from inbox_assets.formats.contract import Notes, Request, until_settled
 from inbox_assets.formats.reader import read
-from inbox_assets.loading.values import Typer
-from inbox_assets.model import Finding, StartOver
+from inbox_assets.loading.fields import typer_for
+from inbox_assets.loading.reading import request_for
+from inbox_assets.model import Finding
 
 
 @dataclass(frozen=True)
@@ -24,36 +25,16 @@ class Trial:
     refusal: Finding | None = None
 
 
-def try_sample(feed: Feed, table: Table, path: Path) -> Trial:
-    place = {key: value for key in ("sheet", "record") if (value := getattr(table, key))}
-    request = Request(
-        table.columns,
-        feed.format.model_copy(update=place),
-        locale=feed.locale,
-        limits=feed.limits,
-        root=feed.root,
-        feed_file="this file",
-    )
-    while True:
-        try:
-            return _try(feed, path, request)
-        except StartOver as again:
-            request = replace(request, settled={**request.settled, **again.settled})
-        except BadFile as error:
-            return Trial(refusal=error.finding)
+def try_sample(feed: Feed, table: str, path: Path) -> Trial:
+    try:
+        return until_settled(request_for(feed, table), partial(_try, feed, path))
+    except BadFile as error:
+        return Trial(refusal=error.finding)
 
 
 def _try(feed: Feed, path: Path, request: Request) -> Trial:
     notes = Notes()
-    typer = Typer(
-        request.columns,
-        format=request.format,
-        locale=feed.locale,
-        timezone=feed.timezone,
-        detected=notes.detected,
-        settled=request.settled,
-        feed_file=request.feed_file,
-    )
+    typer = typer_for(feed, request.columns, notes.detected, request.settled)
     rows = 0
     first: dict[tuple[str, str | None], Finding] = {}
     counts: Counter[tuple[str, str | None]] = Counter()

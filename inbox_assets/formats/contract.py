@@ -1,15 +1,18 @@
 """What every reader gives: a file as Arrow batches of text cells, with line numbers."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 
 from inbox_assets.config.columns import Column, FieldSpec
 from inbox_assets.config.format import Format
 from inbox_assets.config.limits import Limits
-from inbox_assets.model import Finding
+from inbox_assets.model import Finding, StartOver
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,15 @@ class Notes:
     warnings: list[Finding] = field(default_factory=list)
     progress: float = 0.0
     """The share of the file that has been read."""
+
+
+def until_settled(request: Request, attempt: Callable[[Request], T]) -> T:
+    """Read a file again for as long as a reading starts over, each time with what is settled."""
+    while True:
+        try:
+            return attempt(request)
+        except StartOver as again:
+            request = replace(request, settled={**request.settled, **again.settled})
 
 
 Reader = Callable[[Path, Request, Notes], Iterator[Batch]]

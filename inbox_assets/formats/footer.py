@@ -7,8 +7,10 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from inbox_assets.formats.arrays import as_mask, offsets
 from inbox_assets.formats.contract import Batch, Fault, Request
 from inbox_assets.formats.header import Layout
 from inbox_assets.formats.totals import FOOTER, HINT, SUMMED, adds_up, is_labelled, is_number
@@ -29,11 +31,6 @@ def mark_footers(batches: Iterable[Batch], layout: Layout, request: Request) -> 
     finder.add_tail(held)
     for batch, rows in held:
         yield _marked(batch, rows, request)
-
-
-def offsets(cells: pa.Array) -> NDArray[np.int32]:
-    """Where each cell of a string array starts in its data, and where the last one ends."""
-    return np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, cells.offset * 4)
 
 
 def _marked(batch: Batch, rows: set[int], request: Request) -> Batch:
@@ -156,14 +153,12 @@ def _hinted(columns: dict[int, pa.Array], rows: NDArray[np.intp]) -> list[int]:
     """Those of the rows whose first filled cell may be a total's label."""
     if len(rows) <= 4:
         return list(map(int, rows))
-    import pyarrow.compute as pc
-
     hinted: list[int] = []
     for cells in columns.values():
         sizes = np.diff(offsets(cells))[rows]
         tried, rows = rows[sizes > 1], rows[sizes <= 1]
         hits = pc.match_substring_regex(cells.take(tried), HINT).fill_null(False)
-        hinted += tried[hits.to_numpy(zero_copy_only=False)].tolist()
+        hinted += tried[as_mask(hits)].tolist()
         if not len(rows):
             break
     return hinted

@@ -10,6 +10,7 @@ from inbox_assets.config.base import fold
 from inbox_assets.config.columns import Column
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
+from inbox_assets.model import quoted
 
 HEAD_ROWS = 200
 """How many rows from the top may hold the header."""
@@ -32,6 +33,11 @@ class Layout:
     """The header's index among the rows given, or None where there is no header."""
     unnamed: frozenset[int] = frozenset()
     """Positions under a blank name. A reader leaves one out of `extra` while it holds nothing."""
+
+    def typed(self, columns: Sequence[Column]) -> list[int]:
+        """The positions of the columns whose values have digits."""
+        kept = (column.name for column in columns if column.type not in ("text", "boolean"))
+        return [self.declared[name] for name in kept if name in self.declared]
 
     @property
     def shown(self) -> list[str]:
@@ -211,14 +217,14 @@ def _missing(
     first: bool,
 ) -> BadFile:
     one = len(missing) == 1
-    message = f"column{'' if one else 's'} {_listed(missing)} {'is' if one else 'are'} missing."
+    message = f"column{'' if one else 's'} {quoted(missing)} {'is' if one else 'are'} missing."
     known = {positions[0] for positions in found.values()}
     others = [name for position, name in enumerate(own) if name and position not in known]
     # A row of data that happens to hold a column's name must not be quoted.
     enough = max(min(3, len(missing)), 1 if first else 2)
     sure = len(found) >= enough and not any(map(is_value, others))
     if others and sure:
-        message += f" The header has {_listed(others)}."
+        message += f" The header has {quoted(others)}."
     if others:
         message += (
             f" If {'that is the same column' if sure and one else 'the file has another name'}, "
@@ -227,11 +233,6 @@ def _missing(
     else:
         message += f" If a file may lack it, set `may_be_absent: true` in {request.feed_file}."
     return BadFile("missing_column", message, line=line, column=missing[0])
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(f'"{" ".join(name[:60].split())}"' for name in names[:12])
-    return shown + (f" and {len(names) - 12} more" if len(names) > 12 else "")
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,6 @@ Totals and footers that the feed does not declare are found by `footer.mark_foot
 """
 
 import re
-from collections.abc import Sequence
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Fault, FieldText, Notes, Request
@@ -80,7 +79,7 @@ class Outside:
         width = len(layout.names) - len(layout.unnamed)
         if len(texts) * 2 <= width or len(cells) < width or any(t.endswith(":") for t in texts):
             return None
-        typed = self._typed_cells(cells, layout)
+        typed = filled([cells[at] for at in layout.typed(self._request.columns) if at < len(cells)])
         if not all(any(map(str.isdigit, text)) for text in typed):
             return None
         advice = (
@@ -95,11 +94,3 @@ class Outside:
             message = f"This line is above the header and was not loaded, yet may be data. {advice}"
             self._notes.warnings.append(Finding("above_header", message, "warn", line=line))
         return None
-
-    def _typed_cells(self, cells: Row, layout: Layout) -> Sequence[str]:
-        positions = [
-            layout.declared[column.name]
-            for column in self._request.columns
-            if column.type not in ("text", "boolean") and column.name in layout.declared
-        ]
-        return filled([cells[position] for position in positions if position < len(cells)])

@@ -4,7 +4,7 @@ import posixpath
 
 from inbox_assets.errors import InboxError
 from inbox_assets.handover.server import Server, Stop
-from inbox_assets.model import printable
+from inbox_assets.model import listed, printable
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.grouping import Group
 
@@ -75,5 +75,4 @@ def _why_ignored(entry: Entry) -> str:
 
 
 def _some(items: list[str]) -> str:
-    more = [f"and {len(items) - _MOST_NAMED} more"] if len(items) > _MOST_NAMED else []
-    return "; ".join(items[:_MOST_NAMED] + more)
+    return listed(items, _MOST_NAMED, "; ")

@@ -10,7 +10,7 @@ from typing import Any
 from inbox_assets import disk
 from inbox_assets.clock import Clock
 from inbox_assets.config.profile import load_profile
-from inbox_assets.errors import ConfigError, InboxError, TransientError
+from inbox_assets.errors import InboxError, TransientError, explained, finding_of
 from inbox_assets.handover.claim import choose, claim
 from inbox_assets.handover.content import Contract, load_contract
 from inbox_assets.handover.finish import finish, reunite
@@ -35,10 +35,8 @@ def deliver(path: Path, clock: Clock) -> Report:
             return _hand_over(server, contract, notes)
     except Stop as stop:
         fault = stop.finding
-    except InboxError as error:
-        fault = Finding("config" if isinstance(error, ConfigError) else "transient", str(error))
-    except OSError as error:
-        fault = Finding("transient", disk.explain(error, printable))
+    except (InboxError, OSError) as error:
+        fault = finding_of(explained(error))
     return Report("ERROR", (fault, *notes))
 
 

@@ -8,6 +8,7 @@ from inbox_assets.health.problem import Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.model import listed
 
 
 def expected_since(inbox: Inbox, feed: Feed) -> date:
@@ -40,7 +41,7 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
         advice = f"If it will never come: inbox-assets dismiss {feed.name} --day {day}"
         if feed.day_of(deadline - timedelta(seconds=expect.by is None)) < since:
             if day in days and days[day].loaded:
-                message = f"It lacks {_listed(parts)}."
+                message = f"It lacks {listed(parts, 20)}."
                 yield Problem(
                     "incomplete", feed.name, str(day), message, advice, "warn", day, alerts=False
                 )
@@ -48,15 +49,10 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
         if now >= deadline:
             due = f"due by {deadline.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
             # A day that is late stays one problem while its parts come in one by one.
-            what = f"{_listed(parts)}, {due}" if parts else f"its file, {due}"
+            what = f"{listed(parts, 20)}, {due}" if parts else f"its file, {due}"
             message = f"Not loaded: {what}."
             yield Problem("late", feed.name, str(day), message, advice, day=day, place=place)
         if ready and now >= ready and not (day in days and days[day].complete):
             due = f"{ready.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
-            message = f"`ozet` was due by {due}, and waits for {_listed(parts) or 'its file'}."
+            message = f"`ozet` was due by {due}, and waits for {listed(parts, 20) or 'its file'}."
             yield Problem("not_ready", feed.name, str(day), message, advice, day=day, place=place)
-
-
-def _listed(parts: list[str]) -> str:
-    more = f" and {len(parts) - 20} more" if len(parts) > 20 else ""
-    return ", ".join(parts[:20]) + more

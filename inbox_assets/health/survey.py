@@ -13,7 +13,7 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.scan import peek
 from inbox_assets.ledger.records import Day, days_between
-from inbox_assets.model import counted
+from inbox_assets.model import counted, model_name
 from inbox_assets.project import Project
 
 _RECENT = timedelta(days=3)
@@ -65,8 +65,7 @@ def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
     result = Survey()
     result.others += _models(inbox, project)
     for name, error in project.errors.items():
-        key = name.split(".") if name.startswith("models.") else [safe_name(name), "gelen"]
-        result.others.append(Problem("broken", name, "", error, place=checks_page(*key)))
+        result.others.append(Problem("broken", name, "", error, place=checks_page(*shown_at(name))))
     for name, feed in project.feeds.items():
         if name not in project.errors:
             result.feeds[name] = feed_health(inbox, project, feed, look=look)
@@ -101,9 +100,10 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
     return FeedHealth(feed, days, problems)
 
 
-def safe_name(name: str) -> str:
-    """A broken feed file's name, as Dagster can show it."""
-    return re.sub(r"[^A-Za-z0-9_]", "_", name)
+def shown_at(name: str) -> list[str]:
+    """The asset key of a feed's inbox or of a model, whatever a broken file is called."""
+    safe = re.sub(r"[^A-Za-z0-9_]", "_", model_name(name) or name)
+    return ["models", safe] if model_name(name) else [safe, "gelen"]
 
 
 def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Problem]:

@@ -16,7 +16,7 @@ from inbox_assets.ledger.records import Delivery, Outcome
 from inbox_assets.loading.completeness import read_manifest
 from inbox_assets.loading.duplicates import Contents, Duplicate
 from inbox_assets.loading.filing import Filing
-from inbox_assets.loading.findings import findings_of, reason
+from inbox_assets.loading.findings import findings_of, unreadable
 from inbox_assets.loading.gates import Context
 from inbox_assets.loading.past import Past
 from inbox_assets.loading.publish import Publication
@@ -29,10 +29,6 @@ from inbox_assets.model import Finding, State, Verdict, blocked
 _WORTH_A_THREAD = 8 * 2**20
 _WORTH_READING_AHEAD = 4
 _HELD_IN_MEMORY = 256 * 2**20
-
-
-class NotYet(Exception):
-    """It does not continue the statement before it, and the one in between may still be waiting."""
 
 
 def accepted(verdicts: Sequence[Verdict], delivery: Delivery) -> list[Verdict]:
@@ -121,7 +117,7 @@ class Decider:
     def _skip(self, delivery: Delivery, duplicate: Duplicate) -> Delivery:
         finding, other = duplicate.finding, duplicate.of
         serious = bool(finding and finding.severity == "error")
-        verdicts = [self._schema(finding)] if finding and serious else []
+        verdicts = [unreadable(self._feed, finding)] if finding and serious else []
         span = {"day": other.day, "last_day": other.last_day} if self._feed.files.day_from else {}
         return self._file(
             delivery,
@@ -138,7 +134,7 @@ class Decider:
 
     def _unreadable(self, delivery: Delivery, finding: Finding) -> Delivery:
         finding = replace(finding, file=finding.file or delivery.name)
-        outcome = Outcome((self._schema(finding),), (finding,))
+        outcome = Outcome((unreadable(self._feed, finding),), (finding,))
         return self._file(delivery, State.QUARANTINED, outcome, remark=self._repeat(delivery))
 
     def _manifest(self, delivery: Delivery, parts: list[str]) -> Delivery:
@@ -157,13 +153,11 @@ class Decider:
         for day in wins:
             for slot in rivals[day]:
                 replaced.setdefault(day, Counter()).update(slot.rows)
-        judged = self._workspace.gatekeeper.judge(reading, Context(self._past, replaced))
-        verdicts = accepted(judged, delivery)
-        if may_wait and any(v.gate == "totals" and "previous." in v.message for v in verdicts):
-            raise NotYet
+        context = Context(self._past, replaced, may_wait=may_wait)
+        verdicts = accepted(self._workspace.gatekeeper.judge(reading, context), delivery)
         findings = findings_of(reading, verdicts)
         if not delivery.accepted and (question := self._rivals.question(delivery, days)):
-            verdicts.insert(0, self._schema(question))
+            verdicts.insert(0, unreadable(self._feed, question))
             findings.insert(0, question)
         passed = not blocked(verdicts)
         remark = None if passed else self._repeat(delivery)
@@ -214,11 +208,6 @@ class Decider:
                 board.release(slot, raw, self._readings[-1])
             except BadFile:
                 board.release(slot, raw, None)
-
-    def _schema(self, finding: Finding) -> Verdict:
-        return Verdict(
-            "schema", False, reason([finding]) or "", table=next(iter(self._feed.tables))
-        )
 
     def _repeat(self, delivery: Delivery) -> str | None:
         other = self._contents.failed_before(delivery)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,6 +17,7 @@ from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
 from inbox_assets.errors import ConfigError
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
 from inbox_assets.ledger.records import Erasure
 from inbox_assets.loading.schemas import WHOLE_ROW
@@ -25,7 +25,6 @@ from inbox_assets.loading.schemas import WHOLE_ROW
 if TYPE_CHECKING:
     from inbox_assets.inbox import Inbox
 
-Mask = npt.NDArray[np.bool_]
 _KEY_CHECK = "\0key"
 
 

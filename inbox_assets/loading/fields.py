@@ -9,10 +9,10 @@ from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.format import Format
 from inbox_assets.errors import BadFile
-from inbox_assets.formats.contract import FieldText, Notes, Request
+from inbox_assets.formats.contract import Batch, FieldText, Notes, Request, until_settled
 from inbox_assets.formats.reader import read
 from inbox_assets.loading.values import Typer
-from inbox_assets.model import Finding, StartOver
+from inbox_assets.model import Finding
 
 Texts = dict[str, list[FieldText]]
 _LARGEST_COMPANION = 2**20
@@ -88,13 +88,12 @@ def _control_row(
     request = Request(
         columns, format, feed.fields, None, feed.locale, feed.limits, feed.root, feed.file.label
     )
-    while True:
+
+    def attempt(request: Request) -> tuple[list[Batch], Notes]:
         notes = Notes()
-        try:
-            batches = [batch for batch in read(path, request, notes) if len(batch.lines)]
-            break
-        except StartOver as again:
-            request = replace(request, settled={**request.settled, **again.settled})
+        return [batch for batch in read(path, request, notes) if len(batch.lines)], notes
+
+    batches, notes = until_settled(request, attempt)
     if (count := sum(len(batch.lines) for batch in batches)) != 1:
         raise BadFile("bad_control", f"A control file has one row, and this has {count}.")
     (batch,) = batches

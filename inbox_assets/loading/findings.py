@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from inbox_assets.config.feed import Feed
 from inbox_assets.loading.reading import Reading
 from inbox_assets.model import Finding, Severity, Verdict, blocked
 from inbox_assets.warehouse.spool import Spool
@@ -65,6 +66,11 @@ def reason(findings: Sequence[Finding]) -> str | None:
     shown = [*whole, *[finding for finding in errors if finding.line is not None][:1]]
     texts = (str(replace(finding, file=None)) for finding in shown)
     return " ".join(text[0].upper() + text[1:] for text in texts) or None
+
+
+def unreadable(feed: Feed, finding: Finding) -> Verdict:
+    """What holds back a delivery as a whole shows on the `schema` check of the first table."""
+    return Verdict("schema", False, reason([finding]) or "", table=next(iter(feed.tables)))
 
 
 def _finding(row: dict[str, Any], severity: Severity) -> Finding:

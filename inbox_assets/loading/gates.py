@@ -27,6 +27,12 @@ class Context:
     replaced: Mapping[date, Mapping[str, int]] = field(default_factory=dict)
     """The rows that it would replace, by day and table."""
     knows_day: bool = True
+    may_wait: bool = False
+    """Whether another delivery of its part is still to be loaded."""
+
+
+class NotYet(Exception):
+    """It does not continue the statement before it, and the one in between may still be waiting."""
 
 
 def row_count(rows: int, gate: RowsGate) -> str | None:
@@ -191,14 +197,16 @@ class Gatekeeper:
         source: Rows = rows.temiz
         if rows.erased_rows:
             source = [rows.temiz, pa.Table.from_batches(rows.erased_rows)]
-        faults = [
-            fault
-            for equation in self._equations[rows.name]
-            if (fault := equation.fault(self._engine, source, reading.fields, previous))
-        ]
+        faults, breaks_chain = [], False
+        for equation in self._equations[rows.name]:
+            if fault := equation.fault(self._engine, source, reading.fields, previous):
+                faults.append(fault)
+                breaks_chain |= equation.looks_back
         if faults and rows.rows_rejected:
             faults.append(f"The totals leave out {counted(rows.rows_rejected, 'rejected row')}.")
-        if any("previous." in fault.lower() for fault in faults):
+        if breaks_chain and context.may_wait:
+            raise NotYet
+        if breaks_chain:
             faults.append("If an earlier file has not come yet, replay this one after it.")
         return " ".join(faults) or None
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 
 from inbox_assets.errors import InboxError, TransientError, explained
@@ -10,8 +10,9 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished, fetch
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading import retries
-from inbox_assets.loading.decide import Decider, NotYet
+from inbox_assets.loading.decide import Decider
 from inbox_assets.loading.filing import finish, withdraw_vanished
+from inbox_assets.loading.gates import NotYet
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import State
@@ -140,7 +141,7 @@ class _Pass:
         self.deliver(decided)
         self._inbox.progress.update(f"Loading {self._name}", self._done, self._total)
         fresh = self._inbox.ledger.by_id(delivery.id for delivery in postponed).values()
-        return [replace(delivery, attempts=delivery.attempts - 1) for delivery in fresh]
+        return [delivery.but(attempts=delivery.attempts - 1) for delivery in fresh]
 
     def _fetch(self, publication: Publication, delivery: Delivery) -> Delivery | None:
         try:

@@ -8,7 +8,7 @@ from inbox_assets.config.base import fold
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.unwrap import Member
-from inbox_assets.model import Finding, printable
+from inbox_assets.model import Finding, printable, quoted
 
 
 def assign(feed: Feed, members: Sequence[Member]) -> tuple[dict[str, list[Member]], list[Finding]]:
@@ -18,7 +18,7 @@ def assign(feed: Feed, members: Sequence[Member]) -> tuple[dict[str, list[Member
     chosen = {name: _of_table(feed, name, members) for name in feed.tables}
     for name, own in chosen.items():
         if not own:
-            held = ", ".join(f'"{printable(m.name or "")}"' for m in members[:10]) or "nothing"
+            held = quoted([member.name or "" for member in members]) or "nothing"
             raise BadFile(
                 "missing_member",
                 f"The archive has no file for {f'the table {name}' if name else 'the feed'}. It "

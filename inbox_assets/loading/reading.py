@@ -24,7 +24,7 @@ from inbox_assets.loading.keys import reject_repeated_keys
 from inbox_assets.loading.schemas import Origin
 from inbox_assets.loading.table_pass import TablePass
 from inbox_assets.loading.values import Typer
-from inbox_assets.model import Finding, StartOver, printable
+from inbox_assets.model import Finding, StartOver, printable, quoted
 from inbox_assets.warehouse.spool import Spool
 
 COMPANION = "_companion"
@@ -90,7 +90,7 @@ class Reader:
         self.feed, self.engine, self.erased = feed, engine, erased or Erased()
         self.on_progress: Callable[[float], None] = lambda share: None
         self._scratch, self._today, self._serial = scratch, today, count()
-        self.requests = {name: _request(feed, name) for name in feed.tables}
+        self.requests = {name: request_for(feed, name) for name in feed.tables}
         self._schemas = {
             name: (schemas.ham(table), schemas.temiz(table), schemas.REJECTS)
             for name, table in feed.tables.items()
@@ -240,7 +240,7 @@ class Reader:
         return typer, notes
 
 
-def _request(feed: Feed, name: str) -> Request:
+def request_for(feed: Feed, name: str) -> Request:
     table = feed.tables[name]
     place = {key: value for key in ("sheet", "member", "record") if (value := getattr(table, key))}
     return Request(
@@ -256,11 +256,9 @@ def _request(feed: Feed, name: str) -> Request:
 
 
 def _undeclared(names: Sequence[str], feed: Feed) -> Finding:
-    shown = ", ".join(f'"{printable(name)[:60]}"' for name in names[:10])
-    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
     return Finding(
         "undeclared_column",
-        f"Not declared, and kept in `_extra` of ham only: {shown}{more}. To load a column, add it "
-        f"to `columns` in {feed.file.label}.",
+        f"Not declared, and kept in `_extra` of ham only: {quoted(names)}. To load a column, add "
+        f"it to `columns` in {feed.file.label}.",
         "warn",
     )

@@ -13,7 +13,7 @@ from inbox_assets.errors import BadFile
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Delivery, Outcome
 from inbox_assets.loading.decide import accepted
-from inbox_assets.loading.findings import findings_of, first_of_each_kind, reason
+from inbox_assets.loading.findings import findings_of, first_of_each_kind, reason, unreadable
 from inbox_assets.loading.gates import Context
 from inbox_assets.loading.load import batches
 from inbox_assets.loading.past import Past
@@ -29,7 +29,7 @@ def rebuild(workspace: Workspace, first: date, last: date) -> None:
     ledger, feed = workspace.ledger, workspace.feed
     current = [d for d in ledger.current(feed.name, first, last) if d.state != State.WITHDRAWN]
     done = 0
-    steady = [replace(delivery, attempts=0) for delivery in current]
+    steady = [delivery.but(attempts=0) for delivery in current]
     for batch in batches(steady, singly=bool(feed.files.day_from)):
         publication, stored = Publication(workspace), StoredRows(workspace)
         readings = []
@@ -79,8 +79,7 @@ def _rebuild(publication: Publication, stored: StoredRows, delivery: Delivery) -
             workspace, delivery, reading, delivery.days if paths else [s.day for s in slots]
         )
     except BadFile as error:
-        first = next(iter(workspace.feed.tables))
-        verdict = Verdict("schema", False, reason([error.finding]) or "", table=first)
+        verdict = unreadable(workspace.feed, error.finding)
         _keep_rows(publication, delivery, [verdict], [error.finding])
         return None
     judged = workspace.gatekeeper.judge(reading, Context(Past(workspace.inbox, workspace.feed)))

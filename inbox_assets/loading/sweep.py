@@ -9,7 +9,8 @@ from pathlib import Path
 from inbox_assets import disk
 from inbox_assets.errors import Busy
 from inbox_assets.inbox import Inbox
-from inbox_assets.warehouse.pages import GRACE, shed
+from inbox_assets.model import model_key
+from inbox_assets.warehouse.replacing import GRACE, shed
 from inbox_assets.warehouse.store import StoredTable
 
 _SHORT_GRACE = 2
@@ -44,7 +45,7 @@ def _unswept(inbox: Inbox, age: float) -> dict[str, list[tuple[StoredTable, Path
     found, now = defaultdict(list), inbox.clock.now().timestamp()
     for schema, table, file, since in inbox.store.unswept():
         if abs(now - since) >= age:
-            owner = f"models.{table.directory.name}" if schema == "models" else schema
+            owner = model_key(table.directory.name) if schema == "models" else schema
             found[owner].append((table, file))
     return found
 

@@ -16,6 +16,7 @@ from inbox_assets.config.home import Home
 from inbox_assets.config.yaml_file import YamlFile, read_text
 from inbox_assets.errors import ConfigError
 from inbox_assets.loading.engine import BadExpression, Engine, nodes
+from inbox_assets.model import model_key
 from inbox_assets.warehouse import sql
 
 _LAYERS = ("ham", "temiz", "latest", "ozet", "rejects")
@@ -61,8 +62,7 @@ class Model:
 
     @property
     def key(self) -> str:
-        """Its name wherever a feed's would stand: in locks, the journal, news and alerts."""
-        return f"models.{self.name}"
+        return model_key(self.name)
 
     @property
     def label(self) -> str:
@@ -96,11 +96,11 @@ def read_models(
         try:
             models[name] = _read(engine, name, path, known)
         except ConfigError as error:
-            errors[f"models.{name}"] = str(error)
+            errors[model_key(name)] = str(error)
     ordered: dict[str, Model] = {}
     for name in _in_order(models, errors):
         if broken := [other for other in models[name].models if other not in ordered]:
-            errors[f"models.{name}"] = f"{models[name].label} reads {broken[0]}, which is broken."
+            errors[model_key(name)] = f"{models[name].label} reads {broken[0]}, which is broken."
         else:
             ordered[name] = models[name]
     return ordered, errors
@@ -114,7 +114,7 @@ def _in_order(models: dict[str, Model], errors: dict[str, str]) -> list[str]:
         except CycleError as cycle:
             names = cycle.args[1][::-1]
             for name in names[1:]:
-                errors[f"models.{name}"] = (
+                errors[model_key(name)] = (
                     f"{models.pop(name).label}: the models read each other in a circle: "
                     f"{' → '.join(names)}. Take one of these references out."
                 )

@@ -8,6 +8,7 @@ from datetime import date
 from inbox_assets.config.feed import Feed
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.model import model_key
 from inbox_assets.modelling.graph import Model
 
 PRUNED = "pruned"
@@ -34,10 +35,10 @@ class Plan:
 def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
     ledger, now, result = inbox.ledger, inbox.clock.now(), Plan()
     days = {name: ledger.days(name) for name in model.feeds}
-    upstream = {name: ledger.model_days(f"models.{name}") for name in model.models}
+    upstream = {name: ledger.model_days(model_key(name)) for name in model.models}
     built = ledger.model_days(model.key)
     # The ledger runs ahead of the files while a publication's renames are not yet done.
-    if any(map(ledger.journal, [*model.feeds, *(f"models.{name}" for name in model.models)])):
+    if any(map(ledger.journal, [*model.feeds, *(model_key(name) for name in model.models)])):
         return result
     loaded = {day for known in days.values() for day, state in known.items() if state.loaded}
     loaded |= {day for known in upstream.values() for day, b in known.items() if b.rows is not None}
@@ -55,7 +56,7 @@ def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
         }
         for name, known in upstream.items():
             usable = day in known and known[day].rows is not None
-            states[f"models.{name}"] = known[day].revision if usable else None
+            states[model_key(name)] = known[day].revision if usable else None
         before = chain if model.looks_back else model.version
         chain = hashlib.sha256(f"{before}{states}".encode()).hexdigest()[:24]
         lacking = [name for name, state in states.items() if state is None]

@@ -8,7 +8,7 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.health.survey import safe_name, survey
+from inbox_assets.health.survey import shown_at, survey
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets
 from inbox_assets.orchestration.doorbell import doorbell
@@ -92,15 +92,14 @@ def _broken(project: Project) -> Iterator[tuple[str, dg.AssetKey]]:
     taken = {inbox_key(name) for name in project.feeds}
     taken |= {dg.AssetKey(["models", name]) for name in project.models}
     for name in project.errors:
-        model = name.startswith("models.") and dg.AssetKey(["models", safe_name(name[7:])])
-        if (key := model or inbox_key(safe_name(name))) not in taken:
+        if (key := dg.AssetKey(shown_at(name))) not in taken:
             taken.add(key)
             yield name, key
 
 
 def _on_time(live: sensors.Live, name: str) -> dg.AssetChecksDefinition:
     @dg.asset_check(
-        asset=inbox_key(safe_name(name)),
+        asset=dg.AssetKey(shown_at(name)),
         name=ON_TIME,
         description="No file is late or left waiting, and the feed file and the source work.",
     )

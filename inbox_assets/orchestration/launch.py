@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 import dagster as dg
 
@@ -69,9 +68,8 @@ class Launcher:
     def _load(
         self, name: str, assets: dg.AssetsDefinition, days: Collection[date], start: date, zone: str
     ) -> None:
-        today = self._inbox.clock.now().astimezone(ZoneInfo(zone)).date()
-        if today >= start:
-            self._execute(name, assets, runs.load_tags(name, days, start, today))
+        if tags := runs.load_tags(name, days, start, zone, self._inbox.clock.now()):
+            self._execute(name, assets, tags)
 
     def _execute(self, name: str, assets: dg.AssetsDefinition, tags: Mapping[str, str]) -> None:
         job = build.job_of(name, assets, dg.in_process_executor)

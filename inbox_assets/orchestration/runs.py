@@ -4,8 +4,9 @@ import logging
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import dagster as dg
 from filelock import FileLock, Timeout
@@ -21,11 +22,15 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 """Every event is in the UI already, and would bury the JSON lines."""
 
 
-def load_tags(name: str, days: Collection[date], start: date, today: date) -> dict[str, str]:
+def load_tags(
+    name: str, days: Collection[date], start: date, timezone: str, now: datetime
+) -> dict[str, str] | None:
     """Ask for the last unbroken stretch. The run takes the earlier days too, and reports each.
 
     A day inside a run's range that has no file would take the run's outcome as its own.
     """
+    if not days or (today := now.astimezone(ZoneInfo(timezone)).date()) < start:
+        return None
     inside = {min(max(day, start), today) for day in days}
     first = last = max(inside)
     while first - timedelta(days=1) in inside:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection
 from datetime import date, timedelta
 from itertools import takewhile
-from zoneinfo import ZoneInfo
 
 import dagster as dg
 
@@ -14,6 +13,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy, InboxError
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect, is_time_to_scan
+from inbox_assets.model import model_key
 from inbox_assets.orchestration import runs, watch
 from inbox_assets.orchestration.names import prefixed
 from inbox_assets.project import Project
@@ -76,7 +76,7 @@ def model_sensor(
     live: Live, name: str, calendar: tuple[date, str], job: dg.JobDefinition
 ) -> dg.SensorDefinition:
     @dg.sensor(
-        name=prefixed("sensor", f"models.{name}"),
+        name=prefixed("sensor", model_key(name)),
         description=f"Builds each day of {name} once its inputs are complete, or have changed.",
         job=job,
         minimum_interval_seconds=1,
@@ -84,7 +84,7 @@ def model_sensor(
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         project, inbox = live.now()
-        key = f"models.{name}"
+        key = model_key(name)
         if name not in project.models or key in project.errors:
             raise dg.Failure(project.errors.get(key, f"models/{name}.sql is gone."))
         days = tasks.days_to_build(inbox, project.models[name], project.feeds)
@@ -133,8 +133,7 @@ def request_for(
 ) -> dg.RunRequest | dg.SkipReason:
     """With no run key, so that a failed run never blocks the next."""
     now = inbox.clock.now()
-    today = now.astimezone(ZoneInfo(timezone)).date()
-    if not days or today < start:
+    if not (tags := runs.load_tags(name, days, start, timezone, now)):
         return dg.SkipReason("Nothing new.")
     if runs.is_under_way(context.instance, name):
         return dg.SkipReason("A run is under way.")
@@ -145,4 +144,4 @@ def request_for(
     pause = min(10 * 2 ** len(failed), 600) if len(failed) > 1 else 0
     if failed and now.timestamp() - failed[0].update_timestamp.timestamp() < pause:
         return dg.SkipReason("The last runs failed, so the next one waits.")
-    return dg.RunRequest(run_config=runs.QUIET, tags=runs.load_tags(name, days, start, today))
+    return dg.RunRequest(run_config=runs.QUIET, tags=tags)

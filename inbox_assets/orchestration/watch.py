@@ -7,13 +7,13 @@ import dagster as dg
 from inbox_assets import tasks
 from inbox_assets.errors import InboxError
 from inbox_assets.health.problem import Problem
-from inbox_assets.health.survey import Survey, safe_name, survey
+from inbox_assets.health.survey import Survey, shown_at, survey
 from inbox_assets.health.watch import publish_health
 from inbox_assets.inbox import Inbox
-from inbox_assets.model import Verdict
+from inbox_assets.model import Verdict, model_name
 from inbox_assets.orchestration import private, runs
 from inbox_assets.orchestration.events import evaluation
-from inbox_assets.orchestration.names import FEED_TAG, ON_TIME, inbox_key
+from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
 from inbox_assets.project import Project
 
 _OF_THE_INBOX = ("broken", "source", "late", "not_ready", "waiting", "stray", "stuck", "exhausted")
@@ -48,9 +48,9 @@ def arrival_verdict(name: str, problems: Sequence[Problem]) -> Verdict:
 def _show_arrivals(
     instance: dg.DagsterInstance, project: Project, problems: Sequence[Problem]
 ) -> None:
-    names = [name for name in (*project.feeds, *project.errors) if not name.startswith("models.")]
+    names = [name for name in (*project.feeds, *project.errors) if not model_name(name)]
     now = [
-        evaluation(inbox_key(safe_name(n)), arrival_verdict(n, problems))
+        evaluation(dg.AssetKey(shown_at(n)), arrival_verdict(n, problems))
         for n in dict.fromkeys(names)
     ]
     keys = [each.asset_check_key for each in now]

@@ -31,7 +31,7 @@ from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reader
 from inbox_assets.loading.sweep import sweep_now
 from inbox_assets.loading.workspace import Workspace
-from inbox_assets.model import State
+from inbox_assets.model import State, model_key
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
 from inbox_assets.sources.connect import describe
@@ -62,7 +62,7 @@ def find(workspace: Workspace, column: str, value: str, models: Sequence[str]) -
         for table, counts in DayScrub(workspace, erased, day).counts.items():
             reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
         inbox.progress.update("Searching tables", done, len(days))
-    reach.rows.update({f"models.{name}": model_rows(inbox, erased, name) for name in models})
+    reach.rows.update({model_key(name): model_rows(inbox, erased, name) for name in models})
     reach.rows = +reach.rows
     reader = Reader(
         feed, workspace.staging, feed.day_of(inbox.clock.now()), workspace.engine, erased

@@ -14,15 +14,17 @@ import pyarrow.compute as pc
 
 from inbox_assets.config.feed import layer_name
 from inbox_assets.config.table import Table
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.loading import schemas
-from inbox_assets.loading.erased import Erased, Mask
+from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.fields import typer_for
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.sweep import sweep_now
 from inbox_assets.loading.workspace import Workspace, intend, recover, sync_staged
+from inbox_assets.model import model_key
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.warehouse.edit import Edit
 from inbox_assets.warehouse.spool import read_batches
@@ -165,7 +167,7 @@ def model_rows(inbox: Inbox, erased: Erased, name: str) -> int:
 
 def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
     """Rows that show the value go at once. Every day is then out of date, and is built again."""
-    key, table = f"models.{name}", inbox.store.table("models", name)
+    key, table = model_key(name), inbox.store.table("models", name)
     with inbox.lock(key, "load"):
         recover(inbox, key)
         moves, records, staging = [], [], inbox.home.staging(key)

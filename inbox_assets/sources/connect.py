@@ -4,6 +4,7 @@ import posixpath
 from importlib.util import find_spec
 from pathlib import Path
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.profile import Profile, load_profile
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError
@@ -49,7 +50,7 @@ def open_source(config: SourceConfig, *, root: Path, feed: str) -> Source:
 
 
 def folder_of(config: SourceConfig, root: Path, feed: str) -> Path:
-    return root / Path(config.path or f"data/{feed}/gelen").expanduser()
+    return local_file(root, config.path or f"data/{feed}/gelen")
 
 
 def describe(config: SourceConfig, root: Path, feed: str) -> str:
@@ -70,7 +71,7 @@ def server_of(config: SourceConfig, root: Path) -> str | None:
 
 
 def profile_of(config: SourceConfig, root: Path) -> Profile | None:
-    return load_profile(root / Path(config.profile).expanduser()) if config.profile else None
+    return load_profile(local_file(root, config.profile)) if config.profile else None
 
 
 def grouping(config: SourceConfig, root: Path) -> Grouping | None:

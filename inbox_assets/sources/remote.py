@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError, TransientError
 from inbox_assets.model import printable
@@ -38,10 +39,6 @@ def secret(config: SourceConfig, key: str) -> str | None:
             f"Set it where inbox-assets runs, or correct `source.{key}`."
         )
     return value
-
-
-def local_file(root: Path, path: str) -> Path:
-    return root / Path(path).expanduser()
 
 
 def is_name(name: str) -> bool:

@@ -11,6 +11,7 @@ import urllib3
 from botocore import exceptions
 from botocore.config import Config
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError
 from inbox_assets.sources import remote
@@ -115,7 +116,7 @@ class S3Source:
             aws_access_key_id=remote.secret(config, "access_key_env"),
             aws_secret_access_key=remote.secret(config, "secret_key_env"),
             aws_session_token=remote.secret(config, "session_token_env"),
-            verify=str(remote.local_file(self._root, config.ca_file)) if config.ca_file else None,
+            verify=str(local_file(self._root, config.ca_file)) if config.ca_file else None,
             config=Config(
                 connect_timeout=timeout,
                 read_timeout=timeout,

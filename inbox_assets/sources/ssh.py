@@ -9,10 +9,11 @@ from pathlib import Path
 
 import paramiko
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError
 from inbox_assets.sources.known_hosts import KnownHost
-from inbox_assets.sources.remote import address, local_file, refused_login, secret, silence
+from inbox_assets.sources.remote import address, refused_login, secret, silence
 
 _WINDOW = 2**24
 _KEEPALIVE_SECONDS = 30

@@ -66,7 +66,7 @@ class StoredTable:
 
     def put(self, name: str | date, draft: Path, now: datetime) -> list[Move]:
         """The moves by which a draft becomes a day, with no harm to a query under way."""
-        from inbox_assets.warehouse.pages import succeed
+        from inbox_assets.warehouse.replacing import succeed
 
         stored = self.directory / f"{name}.parquet"
         if succeed(stored, draft, now):

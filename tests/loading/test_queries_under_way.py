@@ -13,7 +13,7 @@ import pytest
 
 from inbox_assets import tasks
 from inbox_assets.privacy.prune import prune_feed
-from inbox_assets.warehouse import pages, sql
+from inbox_assets.warehouse import replacing, sql
 from inbox_assets.warehouse.spool import Spool
 from tests.support.home import IZMIR, ORDERS
 
@@ -134,7 +134,7 @@ def test_a_backfill_that_changes_nothing_takes_no_room(loaded):
 @pytest.mark.parametrize("damage", [b"", b"x", b"PAR1" + b"\xff" * 40 + b"\x20\0\0\0PAR1"])
 def test_a_damaged_file_is_simply_replaced(tmp_path, damage):
     (stored := tmp_path / "stored").write_bytes(damage)
-    assert not pages.succeed(stored, draft(tmp_path / "draft", pa.table({"a": [1]})), NOW)
+    assert not replacing.succeed(stored, draft(tmp_path / "draft", pa.table({"a": [1]})), NOW)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -153,9 +153,11 @@ def test_any_history_of_one_file(tmp_path, monkeypatch, seed):
         rows = pa.Table.from_batches(pa.table(columns).to_batches(100), pa.table(columns).schema)
         new = draft(tmp_path / "draft", rows)
         largest = max(largest, new.stat().st_size)
-        pages.succeed(stored, new, now)
+        replacing.succeed(stored, new, now)
         os.replace(new, stored)
-        under_way = [(q, end or now) for q, end in under_way if not end or now - end < pages.GRACE]
+        under_way = [
+            (q, end or now) for q, end in under_way if not end or now - end < replacing.GRACE
+        ]
         assert all(query.reads_what_it_began_with() for query, _ in under_way)
         under_way.append((Query(stored), None))
         found = duckdb.sql(f"select n from {sql.parquet(stored)}").fetchall()
@@ -188,7 +190,7 @@ def test_duckdb_never_fails_or_mixes_while_a_day_is_replaced_over_and_over(tmp_p
     try:
         for number in range(1, int(os.environ.get("REPLACEMENTS", "400"))):
             new = draft(tmp_path / "draft", version(number))
-            pages.succeed(stored, new, NOW + timedelta(seconds=number))
+            replacing.succeed(stored, new, NOW + timedelta(seconds=number))
             os.replace(new, stored)
     finally:
         done.set()

@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.arrays import Mask, as_mask, blank
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
-from inbox_assets.formats.footer import offsets
 from inbox_assets.formats.header import Layout, match_names
 from inbox_assets.formats.outside import Outside
 from inbox_assets.model import Finding
-
-Mask = NDArray[np.bool_]
 
 
 class Batcher:
@@ -98,19 +96,6 @@ class Batcher:
             message = "This line is a header among the rows. It and any like it were not loaded."
             self._notes.warnings.append(Finding("repeated_header", message, "warn", line=line))
         return True
-
-
-def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.to_numpy(zero_copy_only=False)
-    return mask
-
-
-def blank(cells: pa.Array) -> Mask:
-    ends = offsets(cells)
-    mask: Mask = ends[1:] == ends[:-1]
-    if ends[-1] > ends[0] and (spaces := pc.utf8_is_space(cells)).true_count:
-        mask |= as_mask(spaces.fill_null(False))
-    return mask
 
 
 def _blank_rows(columns: Sequence[pa.Array], but: list[int]) -> Mask:

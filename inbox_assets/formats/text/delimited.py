@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.arrays import blank
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
 from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.outside import Outside
-from inbox_assets.formats.text.batches import Batcher, blank
+from inbox_assets.formats.text.batches import Batcher
 from inbox_assets.formats.text.dialect import STAND_IN, Dialect
 from inbox_assets.formats.text.encoding import BLOCK_SIZE
 from inbox_assets.formats.text.head import Head, narrowed, read_head

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.errors import BadFile, ConfigError
+from inbox_assets.formats.arrays import Mask, as_mask, blank, offsets
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
-from inbox_assets.formats.footer import mark_footers, offsets
+from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.header import HEAD_ROWS, Layout, best_row, check_width, match_names
 from inbox_assets.formats.outside import Outside
-from inbox_assets.formats.text.batches import Batcher, Mask, as_mask, blank
+from inbox_assets.formats.text.batches import Batcher
 from inbox_assets.formats.text.encoding import BLOCK_SIZE
 from inbox_assets.formats.text.prefilter import candidates
 from inbox_assets.formats.text.scan import lines_of

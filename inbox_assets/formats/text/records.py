@@ -42,11 +42,7 @@ class Mender:
         self._request = request
         self._outside = outside
         self._empty = head.dialect.byte * (head.width - 1) + b"\n" if head.width > 1 else b"_\n"
-        self._typed = [
-            head.layout.declared[column.name]
-            for column in request.columns
-            if column.type not in ("text", "boolean") and column.name in head.layout.declared
-        ]
+        self._typed = head.layout.typed(request.columns)
 
     def rows(self, chunk: Chunk, line: int) -> Rows:
         """The chunk's whole records. `line` is the number of its first line."""

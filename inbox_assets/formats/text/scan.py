@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.text.dialect import Dialect
 from inbox_assets.formats.text.stream import Chunk
 
 Bits = NDArray[np.uint64]
 Numbers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 _CR, _LF = 13, 10
 _ONE = np.uint64(1)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.formats.text.batches import Mask
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.text.code_pages import is_single_byte
 
 Place = tuple[int, int]

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.outside import Outside
@@ -22,7 +23,7 @@ from inbox_assets.formats.text.batches import Batcher
 from inbox_assets.formats.text.delimited import parse
 from inbox_assets.formats.text.head import Head, read_head
 from inbox_assets.formats.text.records import Rows
-from inbox_assets.formats.text.scan import Mask, Numbers, scan
+from inbox_assets.formats.text.scan import Numbers, scan
 from inbox_assets.formats.text.stream import Chunk
 
 _FIRST_ROW = 2

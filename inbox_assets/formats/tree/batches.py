@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from inbox_assets.formats.arrays import offsets
 from inbox_assets.formats.contract import Batch, Fault, Request
-from inbox_assets.formats.footer import offsets
 from inbox_assets.formats.tree.ancestors import Stretch
 from inbox_assets.formats.tree.events import Native
 from inbox_assets.formats.tree.paths import Route

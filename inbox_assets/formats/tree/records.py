@@ -17,7 +17,7 @@ from inbox_assets.formats.tree.fields import Fields
 from inbox_assets.formats.tree.paths import Matcher, Route, parse, steps_of
 from inbox_assets.formats.tree.shapes import Shape, Shapes
 from inbox_assets.formats.tree.survey import Survey
-from inbox_assets.model import printable
+from inbox_assets.model import quoted
 
 _SAMPLE = 20_000
 """Events to go by at first. What follows them is judged while the records are read."""
@@ -172,15 +172,11 @@ def _completed(batch: Batch, request: Request, *, alone: bool) -> Batch:
 
 
 def _missing(missing: list[str], names: list[str], request: Request) -> BadFile:
-    def listed(texts: list[str]) -> str:
-        shown = ", ".join(f'"{printable(text[:60])}"' for text in texts[:12])
-        return shown + (f" and {len(texts) - 12} more" if len(texts) > 12 else "")
-
-    message = f"column {listed(missing)} is missing"
+    message = f"column {quoted(missing)} is missing"
     if len(missing) > 1:
-        message = f"columns {listed(missing)} are missing"
+        message = f"columns {quoted(missing)} are missing"
     message += " from every record."
     if others := [name for name in names if not any(map(is_value, name.split("/")))]:
-        message += f" The records have {listed(others)}."
+        message += f" The records have {quoted(others)}."
     message += f" Set the column's `path`, or `may_be_absent: true`, in {request.feed_file}."
     return BadFile("missing_column", message, column=missing[0])

@@ -10,7 +10,7 @@ from inbox_assets.formats.contract import Request
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.tree.events import OWN_TEXT, Event, Leaf, Open, Place
 from inbox_assets.formats.tree.paths import Matcher, Route, parse, spelled, steps_of
-from inbox_assets.model import Finding, printable
+from inbox_assets.model import Finding, listed, printable
 
 _MOST_PLACES = 20_000
 _LONG_LIST = 10
@@ -228,4 +228,4 @@ def _listed(places: list[Place]) -> str:
     """A key that looks like data is not quoted."""
     masked = (tuple("*" if is_value(name) else name[:60] for name in place) for place in places)
     shown = list(dict.fromkeys(f'"{printable(spelled(place))}"' for place in masked))
-    return ", ".join(shown[:4]) + (f" and {len(shown) - 4} more" if len(shown) > 4 else "")
+    return listed(shown, 4)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from inbox_assets.formats.footer import offsets
+from inbox_assets.formats.arrays import offsets
 from inbox_assets.formats.workbook.worker import DATE, NUMBER, Packed
 
 _EPOCH = date(1970, 1, 1).toordinal()

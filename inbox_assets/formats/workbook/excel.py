@@ -11,7 +11,7 @@ from inbox_assets.formats.workbook import container, refusals
 from inbox_assets.formats.workbook.block import unpack
 from inbox_assets.formats.workbook.process import Calamine, calamine
 from inbox_assets.formats.workbook.sheet import Sheet
-from inbox_assets.model import Finding, printable
+from inbox_assets.model import Finding, quoted
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _named(tabs: list[_Tab], request: Request) -> _Tab:
     if len(found) != 1:
         raise BadFile(
             "missing_sheet",
-            f'The workbook has no sheet "{wanted}". It has {_listed([tab.name for tab in tabs])}. '
+            f'The workbook has no sheet "{wanted}". It has {quoted([tab.name for tab in tabs])}. '
             f"Correct `sheet` in {request.feed_file}, or remove it to find the sheet by its "
             "columns.",
         )
@@ -88,7 +88,7 @@ def _choose(sheets: Iterator[Sheet], request: Request, notes: Notes) -> Sheet:
     if len(complete) > 1 and request.columns:
         raise BadFile(
             "ambiguous_sheet",
-            f"The sheets {_listed(complete)} could each be the table. {advice}, or give each its "
+            f"The sheets {quoted(complete)} could each be the table. {advice}, or give each its "
             "own entry under `tables`.",
         )
     # A sheet with most of the columns may be the rest of the rows, under a changed header.
@@ -98,11 +98,6 @@ def _choose(sheets: Iterator[Sheet], request: Request, notes: Notes) -> Sheet:
         if name != best.name and (whole or count * 2 > len(request.columns) > 0)
     ]
     if others:
-        message = f"The sheet {_listed([best.name])} was read, and {_listed(others)} not. {advice}."
+        message = f"The sheet {quoted([best.name])} was read, and {quoted(others)} not. {advice}."
         notes.warnings.append(Finding("other_sheet", message, "warn"))
     return best
-
-
-def _listed(names: list[str]) -> str:
-    shown = ", ".join(f'"{printable(name[:60])}"' for name in names[:12])
-    return shown + (f" and {len(names) - 12} more" if len(names) > 12 else "")

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats import header
+from inbox_assets.formats.arrays import offsets
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
-from inbox_assets.formats.footer import mark_footers, offsets
+from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.header import HEAD_ROWS, Layout
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.workbook.block import Block

@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.format import Pgp
 from inbox_assets.errors import BadFile, ConfigError, TransientError
 
@@ -118,7 +119,7 @@ def _status(home: Path) -> Status:
 
 def _import(home: Path, root: Path, name: str, key: str) -> set[str]:
     """The fingerprints of the keys in a file."""
-    path = root / Path(name).expanduser()
+    path = local_file(root, name)
     try:
         content = path.read_bytes()
     except OSError as error:

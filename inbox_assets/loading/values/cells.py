@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from inbox_assets.formats import arrays
 from inbox_assets.loading.values.buffers import Vector, array_of, only, truths
 
 # Scripts in which no character combines or has another normal form. Normalising costs ten times
@@ -31,8 +32,7 @@ class Cells:
 
     @classmethod
     def of(cls, array: pa.Array) -> "Cells":
-        _, offset_buffer, data = array.buffers()
-        offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset)
+        offsets, data = arrays.offsets(array), array.buffers()[2]
         first, last = int(offsets[0]), int(offsets[-1])
         raw = data.slice(first, last - first).to_pybytes() if last > first else b""
         return cls(array, offsets - first if first else offsets, raw)

@@ -122,7 +122,7 @@ def _free_place(taken: list[_Span], size: int) -> int:
 
 
 def _write(path: Path, new: _Layout, start: int, old: _Layout, kept: list[_Span]) -> None:
-    from inbox_assets.warehouse.footer import moved
+    from inbox_assets.warehouse.parquet_footer import moved
 
     spans = [_Span(start, new.own.size), *kept]
     note = json.dumps([[span.start, span.size, span.replaced_at] for span in spans]).encode()
