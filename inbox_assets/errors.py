@@ -50,6 +50,22 @@ def finding_of(error: InboxError) -> Finding:
     return Finding("config" if isinstance(error, ConfigError) else "transient", str(error))
 
 
+def database_fault(error: BaseException | None) -> str | None:
+    """Why SQLite or Postgres could not work, if that is behind an error. It quotes no value."""
+    while error:
+        # Every driver has a class of this name, and SQLAlchemy's wrapper quotes the statement.
+        names = {kind.__name__ for kind in type(error).__mro__}
+        if "OperationalError" in names and not hasattr(error, "orig"):
+            name = getattr(error, "sqlite_errorname", "")
+            if name == "SQLITE_FULL":
+                return "its disk is full. Free some space."
+            if name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):
+                return f"{error}. See whether its disk is full, or cannot be written."
+            return str(error).strip().partition("\n")[0].rstrip(".") + "."
+        error = error.__cause__
+    return None
+
+
 def explained(error: Exception) -> InboxError:
     """Any fault in words that are safe to show. The message of a bug could quote a cell."""
     if isinstance(error, InboxError):
@@ -58,6 +74,8 @@ def explained(error: Exception) -> InboxError:
         return TransientError(disk.explain(error, printable))
     if isinstance(error, MemoryError):
         return TransientError("The memory ran out.")
+    if cause := database_fault(error):
+        return TransientError(f"Dagster's storage cannot be used: {cause}")
     if os.environ.get("INBOX_DEBUG"):
         traceback.print_exception(error)
     frames = traceback.extract_tb(error.__traceback__)

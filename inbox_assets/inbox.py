@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from inbox_assets.clock import Clock
 from inbox_assets.config.home import Home
-from inbox_assets.errors import Busy
+from inbox_assets.errors import Busy, ConfigError
 from inbox_assets.ledger.database import Database
 from inbox_assets.ledger.queries import Ledger
 from inbox_assets.model import Progress
@@ -46,6 +46,7 @@ class Inbox:
         self._given_engine = engine
         self.ledger = Ledger(Database(home.ledger, self.settings.ledger_url))
         self.store = Store(home.private / "tables")
+        self._require_shared_locks()
 
     @cached_property
     def engine(self) -> "DuckDBPyConnection":
@@ -72,6 +73,29 @@ class Inbox:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Raises `Busy` where another `serve` has the home."""
+        with self.lock("serve", "write", wait=0), self.ledger.database.served():
+            yield
+
+    def _require_shared_locks(self) -> None:
+        """If `serve` is alive and we can take its lock all the same, no lock of ours would hold."""
+        database = self.ledger.database
+        if not database.is_served():
+            return
+        with suppress(Busy), self.lock("serve", "write", wait=0):
+            # It may just have stopped.
+            self.clock.sleep(0.5)
+            if database.is_served():
+                database.close()
+                raise ConfigError(
+                    f"`serve` is running on this ledger, but its lock in {self.locks} does not "
+                    "hold here, so two machines could load one feed at once. Mount the same home "
+                    "on both, with locks that reach the server: for NFS, without `nolock` or "
+                    "`local_lock`."
+                )
 
     @contextmanager
     def turn(self, server: str, places: int, *, wait: float = 20) -> Iterator[None]:

@@ -20,7 +20,7 @@ from inbox_assets.cli import (
 )
 from inbox_assets.cli.output import JSON_WANTED, show_report
 from inbox_assets.config.home import Home
-from inbox_assets.errors import InboxError, explained, finding_of
+from inbox_assets.errors import InboxError, TransientError, explained, finding_of
 from inbox_assets.model import Report
 
 _SECTIONS = {
@@ -44,8 +44,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
+        except KeyboardInterrupt:
+            error: InboxError = TransientError("Interrupted. The next run finishes what was begun.")
         except Exception as cause:
-            error: InboxError = explained(cause)
+            error = explained(cause)
         if ctx.meta.get(JSON_WANTED):
             show_report(Report("ERROR", (finding_of(error),)), as_json=True)
         click.echo(str(error), err=True)

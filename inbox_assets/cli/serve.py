@@ -31,7 +31,7 @@ def serve_home(home: Home, host: str, port: int, then: Callable[[str], object] =
 
     with session(home, partners=True) as (inbox, project), ExitStack() as stack:
         try:
-            stack.enter_context(inbox.lock("serve", "write", wait=0))
+            stack.enter_context(inbox.serving())
         except Busy:
             raise ConfigError(f"`serve` is already running for {home.root}.") from None
         dagster.free_port(host, port)

@@ -10,12 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock
 
-from inbox_assets.errors import ConfigError, TransientError
+from inbox_assets.errors import ConfigError, TransientError, database_fault
 from inbox_assets.ledger import schema
 
 _BUSY_SECONDS = 60
 _WRITER = 0x1B0C5
 """The advisory lock that makes Postgres take one writer at a time, as SQLite does."""
+_SERVED = 0x1B0C6
 
 
 class Database:
@@ -48,8 +49,8 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", "it is busy")).strip().splitlines()[0]
-            raise TransientError(f"The ledger cannot be used: {cause}.") from None
+            cause = database_fault(error) or "it is busy."
+            raise TransientError(f"The ledger cannot be used: {cause}") from None
         except sa.exc.DatabaseError as error:
             if type(error) is not sa.exc.DatabaseError:
                 raise
@@ -66,6 +67,34 @@ class Database:
             )
             yield connection
             connection.commit()
+
+    @contextmanager
+    def served(self) -> Iterator[None]:
+        """Says, to every machine, that `serve` is alive. Only Postgres can."""
+        if self._is_file:
+            yield
+            return
+        with self.reading() as connection:
+            # So that the word of a machine that has died lapses within a minute.
+            connection.exec_driver_sql(
+                "set tcp_keepalives_idle = 20; set tcp_keepalives_interval = 10; "
+                f"set tcp_keepalives_count = 3; select pg_advisory_lock_shared({_SERVED})"
+            )
+            connection.commit()
+            try:
+                yield
+            finally:
+                connection.invalidate()
+
+    def is_served(self) -> bool:
+        if self._is_file:
+            return False
+        with self.reading() as connection:
+            held = connection.exec_driver_sql(
+                f"select 1 from pg_locks where locktype = 'advisory' and objid = {_SERVED} and "
+                "database = (select oid from pg_database where datname = current_database())"
+            )
+            return held.first() is not None
 
     def close(self) -> None:
         self._engine.dispose()

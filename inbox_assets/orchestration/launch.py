@@ -1,7 +1,9 @@
 """Runs in this process, for the command line: the same assets, so the UI shows them."""
 
+import sys
 import uuid
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from datetime import date
 from functools import cached_property
 
@@ -13,7 +15,7 @@ from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.health.survey import Survey
 from inbox_assets.inbox import Inbox
 from inbox_assets.model import Finding
-from inbox_assets.orchestration import build, runs, watch
+from inbox_assets.orchestration import build, private, runs, watch
 from inbox_assets.orchestration.assets import feed_assets
 from inbox_assets.orchestration.instance import open_instance
 from inbox_assets.orchestration.models import calendar_of, model_asset
@@ -76,7 +78,9 @@ class Launcher:
         definitions = dg.Definitions(assets=[assets], jobs=[job], resources=build.resources())
         run_id = str(uuid.uuid4())
         self.run_ids.append(run_id)
-        with runs.alive(self._project.home, run_id):
+        # On a terminal a step prints nothing but its progress bar, which needs that terminal.
+        output = private.uncaptured(self.instance) if sys.stderr.isatty() else nullcontext()
+        with runs.alive(self._project.home, run_id), output:
             result = definitions.resolve_job_def(prefixed("load", name)).execute_in_process(
                 runs.QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )

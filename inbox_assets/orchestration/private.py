@@ -1,6 +1,7 @@
 """The only place that reaches into Dagster's private modules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
@@ -8,6 +9,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 
 RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
@@ -35,6 +37,16 @@ def unplan_checks(instance: dg.DagsterInstance, run_id: str) -> None:
         with connect() as connection:
             planned = table.c.execution_status == "PLANNED"
             connection.execute(table.delete().where(table.c.run_id == run_id, planned))
+
+
+@contextmanager
+def uncaptured(instance: dg.DagsterInstance) -> Iterator[None]:
+    """Dagster would send a step's output to a file, and copy it back by processes of its own."""
+    own, instance._compute_log_manager = instance.compute_log_manager, NoOpComputeLogManager()
+    try:
+        yield
+    finally:
+        instance._compute_log_manager = own
 
 
 def failed_backfills(instance: dg.DagsterInstance) -> Sequence[PartitionBackfill]:

@@ -37,6 +37,21 @@ def test_a_sqlite_ledger_moves_over_with_one_command(home, postgres):
     assert "in Postgres" in home.cli("run", code=2).stderr
 
 
+def test_a_machine_on_which_the_locks_do_not_hold_does_no_work(home, tmp_path, postgres):
+    home.settings(ledger=postgres)
+    home.drop()
+    with home.open() as (inbox, _):
+        # A copy has the same files and locks of its own, as a share mounted with `nolock` has.
+        other = SampleHome(shutil.copytree(home.root, tmp_path / "other"), feed=False)
+        with inbox.serving():
+            for command in ("run", "worker"):
+                assert "does not hold here" in other.cli(command, code=2).stderr
+            assert len(other.files("gelen")) == 1
+            home.run()
+        other.cli("status")
+    assert home.states() == ["finished"]
+
+
 @pytest.mark.timeout(480)
 def test_two_workers_of_which_one_is_killed_give_the_tables_of_one_machine(
     home, tmp_path, postgres, redis

@@ -4,6 +4,8 @@ import os
 import sys
 import traceback
 
+from inbox_assets.cli import main
+
 
 def fork(work, *arguments):
     if pid := os.fork():
@@ -23,6 +25,14 @@ def fork(work, *arguments):
 
 def wait(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def run(home, log):
+    """The real command, with all that it says in a file."""
+    with log.open("a") as file:
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
+    main(["--home", str(home.root), "run"])
 
 
 def leftovers(home):

@@ -19,8 +19,7 @@ import duckdb
 
 import inbox_assets.cli.passes
 import inbox_assets.orchestration.launch  # noqa: F401  Imported once, for all the children.
-from inbox_assets.cli import main as command
-from tests.crashes.forks import fork, leftovers, wait
+from tests.crashes.forks import fork, leftovers, run, wait
 from tests.support.home import SampleHome
 
 TORN = """
@@ -54,13 +53,6 @@ class Partner:
         os.utime(draft, (1e9 + number,) * 2)
         draft.rename(draft.with_name(f"orders_{slot[1]}_{slot[0]}_{number}.csv"))
         self.hashes[hashlib.sha256(text.encode()).hexdigest()] += 1
-
-
-def run(home, log):
-    with log.open("a") as file:
-        for stream in (1, 2):
-            os.dup2(file.fileno(), stream)
-    command(["--home", str(home.root), "run"])
 
 
 def analyst(home, stop):

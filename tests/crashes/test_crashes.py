@@ -1,13 +1,12 @@
 """Killed processes and full disks. After a restart, nobody has to help."""
 
-import resource
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.crashes.forks import leftovers
 from tests.support import dagster_view as ui
 from tests.support.served import eventually, kill, served
 
@@ -30,26 +29,14 @@ def test_a_short_soak():
     assert "none lost or doubled" in module("soak", "--kills", 15)
 
 
-@pytest.mark.parametrize("largest", [20_000, 1_000_000], ids=["the ledger", "the tables"])
-def test_a_full_disk_leaves_the_file_claimed_and_the_next_run_finishes_it(home, largest):
-    """The system refuses to let any file grow past a size, so the writes really fail."""
-    home.drop()
-    home.cli("run")
-    home.drop(amounts=[f"{n * 7919 % 1_000_003}.25" for n in range(300_000)])
-    home.scan()
-    full = home.spawn(
-        "run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (largest,) * 2)
-    )
-    _, told = full.communicate()
-    assert (full.returncode, "Traceback" in told, "disk" in told) == (2, False, True), told
-    assert (home.amounts(), len(home.files("isleniyor")), home.files("hatali")) == (
-        ["10.00", "5.00"],
-        1,
-        [],
-    )
-    home.cli("run")
-    assert home.column("select orders from orders.ozet") == [300_000]
-    assert leftovers(home) == home.problems() == []
+def test_a_volume_that_fills_up_at_any_point_loses_nothing(tmp_path, program):
+    """On a small volume of the test's own, in a namespace that needs no root."""
+    mount = 'mount -t tmpfs -o size=64m tmpfs "$1" && exec "$0" -m tests.crashes.full_volume "$1"'
+    words = [program("unshare"), "-rm", "sh", "-c", mount, sys.executable, str(tmp_path)]
+    if subprocess.run([*words[:2], "true"]).returncode and not os.environ.get("CI"):
+        pytest.skip("this user may not make a mount namespace")
+    done = subprocess.run(words, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.timeout(420)
