@@ -75,6 +75,10 @@ def succeed(stored: Path, draft: Path, now: datetime) -> bool:
     return bool(kept)
 
 
+def holds_replaced(stored: Path) -> bool:
+    return bool((layout := _stored(stored)) and layout.earlier)
+
+
 def shed(stored: Path, draft: Path) -> bool:
     """Write a stored file again without its earlier pages. False if it has none to lose."""
     if not (old := _stored(stored)) or not old.earlier:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import threading
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from inbox_assets import tasks
+from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
 from inbox_assets.warehouse import replacing, sql
 from inbox_assets.warehouse.spool import Spool
@@ -91,6 +93,18 @@ def test_replaced_rows_leave_the_disk_after_the_grace_and_the_rest_stay_in_place
     assert all(query.reads_what_it_began_with() for query in under_way)
     assert list(loaded.root.glob(".inbox/unswept/*")) == []
     assert (loaded.amounts(), loaded.disagreements()) == (["2.00", "7.00"], [])
+
+
+def test_an_erasure_reaches_a_person_who_is_only_in_replaced_rows(loaded):
+    correct(loaded)
+    # As after a restore that left the marks out.
+    shutil.rmtree(loaded.home.private / "unswept")
+    with loaded.workspace() as workspace:
+        who = workspace, "customer", "first-sender"
+        erase.record(*who, erase.find(*who, ["people"]), ["people"], unloaded=True, actor="t")
+    assert b"first-sender" in stored_bytes(loaded)
+    loaded.run()
+    assert b"first-sender" not in stored_bytes(loaded)
 
 
 def test_a_pruned_day_is_emptied_at_once_and_keeps_its_name(loaded):
