@@ -2,6 +2,7 @@
 
 import builtins
 import posixpath
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -42,6 +43,8 @@ _SHARE_CONTENT = ShareAccess.FILE_SHARE_READ | ShareAccess.FILE_SHARE_WRITE
 _SHARE_ALL = _SHARE_CONTENT | ShareAccess.FILE_SHARE_DELETE
 # Set in the reparse tags of links, and not in those of deduplicated or tiered files.
 _STANDS_FOR_ANOTHER = 0x20000000
+_RIVAL_PAUSES = (0.01, 0.04, 0.15, 0.3)
+"""A rival holds the file for the moment between opening and renaming it."""
 
 
 class SmbSource:
@@ -80,8 +83,14 @@ class SmbSource:
 
         def move(tree: TreeConnect) -> None:
             # A rename goes by handle. Were the right to move shared, two claimers would both win.
-            with self._open(tree, path, Access.DELETE, share=_SHARE_CONTENT) as file:
-                _set(file, change)
+            for pause in (*_RIVAL_PAUSES, None):
+                try:
+                    with self._open(tree, path, Access.DELETE, share=_SHARE_CONTENT) as file:
+                        return _set(file, change)
+                except exceptions.SharingViolation:
+                    if pause is None:
+                        raise
+                    time.sleep(pause)
 
         rename_new(
             self,

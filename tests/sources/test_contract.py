@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from inbox_assets.errors import ConfigError
+from inbox_assets.errors import ConfigError, TransientError
 from inbox_assets.sources.download import download
 from tests.support.servers.fixtures import EVERY, FTP, MOVING, on
 
@@ -187,7 +187,7 @@ def test_of_two_claimers_exactly_one_wins(site, connect):
     names = [f"{number}.csv" for number in range(15)]
     for name in names:
         site.put(name, b"1")
-    together = Barrier(2, timeout=30)
+    together, faults = Barrier(2, timeout=30), []
 
     def claim(source, directory):
         won = []
@@ -198,11 +198,13 @@ def test_of_two_claimers_exactly_one_wins(site, connect):
                 won.append(f"{directory}/{name}")
             except FileNotFoundError:
                 pass
+            except TransientError as error:
+                faults.append(error)
         return won
 
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(claim, [connect(), connect()], ["one", "two"])
-    assert sorted(first + second) == site.files()
+    assert (sorted(first + second), faults) == (site.files(), [])
     assert len(site.files()) == len(names)
 
 
