@@ -11,6 +11,8 @@ from benchmark import data
 from benchmark.timing import Cost, Row, inbox_assets, medians, peer, timed
 
 _DAYS = [date(2025, 1, 1) + timedelta(days=step) for step in range(365)]
+_SHORT_ROUNDS = 11
+"""For work of a few seconds or less, in which the noise is a larger share."""
 
 
 def backfill(scratch: Path) -> Iterator[Row]:
@@ -49,7 +51,7 @@ def long_history(scratch: Path) -> Iterator[Row]:
         )
         return timed(inbox_assets(home, "run"))
 
-    c = medians(full=partial(one_more, full), empty=partial(one_more, empty))
+    c = medians(_SHORT_ROUNDS, full=partial(one_more, full), empty=partial(one_more, empty))
     yield (
         "One more file into a home with 100,000 deliveries",
         f"{c['full'].seconds:.1f} s: {c['full'].seconds / c['empty'].seconds:.2f} × an empty one",
@@ -80,7 +82,10 @@ def quick_commands(scratch: Path) -> Iterator[Row]:
     timed(inbox_assets(home, "run"))
     commands = {"--help": [], "status": [], "sql": ["from orders.ozet"], "check": ["orders", path]}
     c = medians(
-        **{name: partial(timed, inbox_assets(home, name, *rest)) for name, rest in commands.items()}
+        _SHORT_ROUNDS,
+        **{
+            name: partial(timed, inbox_assets(home, name, *rest)) for name, rest in commands.items()
+        },
     )
     yield "`--help`", f"{c.pop('--help').seconds:.2f} s", "0.2 s"
     yield (

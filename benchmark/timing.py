@@ -51,9 +51,9 @@ def peer(name: str, *arguments: object) -> Cost:
         )
 
 
-def medians(**contenders: Callable[[], Cost]) -> dict[str, Cost]:
+def medians(times: int = ROUNDS, /, **contenders: Callable[[], Cost]) -> dict[str, Cost]:
     """They take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(ROUNDS)]
+    rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(times)]
     return {
         name: Cost(
             statistics.median(r[name].seconds for r in rounds),
