@@ -111,7 +111,8 @@ class Spool:
             self._writer = pq.ParquetWriter(
                 self._file,
                 self.schema,
-                compression="snappy",
+                # As small as Snappy, and quicker on text.
+                compression="lz4",
                 use_dictionary=[name for name in _repetitive(sample) if name not in counts_up],
                 column_encoding=counts_up,
                 # Statistics let DuckDB skip days; on text they cost more than they give.
