@@ -13,7 +13,7 @@ from inbox_assets.loading import differences
 from inbox_assets.loading.attention import resolved
 from inbox_assets.loading.board import Board
 from inbox_assets.loading.completeness import missing_parts
-from inbox_assets.loading.workspace import Workspace, intend, sync_staged
+from inbox_assets.loading.workspace import Workspace, intend, sealed
 from inbox_assets.model import Finding
 from inbox_assets.warehouse.edit import Edit
 from inbox_assets.warehouse.store import Move
@@ -54,7 +54,7 @@ class Publication:
             self._stage(table, day, edit)
         days = [self._day(day) for day in sorted(self._days_to_summarise())]
         moves = [*self._table_moves(), *((o, target) for target, o in self._moves.items())]
-        sync_staged(workspace.staging, moves)
+        moves = sealed(workspace.staging, moves)
         put, gone = board.changed_slots()
         standing = list(self._standing())
         for delivery in resolved(workspace, board):

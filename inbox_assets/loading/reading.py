@@ -216,8 +216,8 @@ class Reader:
     def _piece(
         self, reading: Reading, rows: TablePass, piece: Piece, settled: Mapping[str, str]
     ) -> tuple[Typer, Notes]:
-        origin, request, notes = reading.origin, self.requests[rows.name], Notes()
-        origin = origin.within(piece.member)
+        origin = reading.origin.within(piece.member)
+        request, notes = self.requests[rows.name], Notes()
         if settled:
             request = replace(request, settled=settled)
         typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)

@@ -82,9 +82,18 @@ def intend(inbox: Inbox, changes: Changes, name: str, moves: Iterable[Move]) -> 
         changes.intend(name, listed)
 
 
-def sync_staged(staging: Path, moves: Iterable[Move]) -> None:
-    if staged := [origin for origin, _ in moves if origin and origin.parent == staging]:
-        disk.sync_all([*staged, staging, staging.parent])
+def sealed(staging: Path, moves: Iterable[Move]) -> list[Move]:
+    """The moves, fit to go on record: their drafts are synced, and under names of their own.
+
+    Whoever wrote a draft deletes it after a fault, and recovery would take that for a move done.
+    """
+    result, drafts = [], []
+    for origin, target in moves:
+        if origin and origin.parent == staging:
+            drafts.append(origin := origin.rename(f"{origin}.sealed"))
+        result.append((origin, target))
+    disk.sync_all([*drafts, staging, staging.parent] if drafts else [])
+    return result
 
 
 def recover(inbox: Inbox, name: str) -> None:

@@ -15,7 +15,7 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
 from inbox_assets.loading import gates, totals
 from inbox_assets.loading.engine import BadExpression, Engine
-from inbox_assets.loading.workspace import disk_faults, intend, recover, sync_staged
+from inbox_assets.loading.workspace import disk_faults, intend, recover, sealed
 from inbox_assets.model import Verdict, blocked
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
@@ -96,7 +96,7 @@ class Builder:
             moves = self._table.put(day, draft, now)
         elif not record:
             moves = self._table.remove(day, self._staging, now)
-        sync_staged(self._staging, moves)
+        moves = sealed(self._staging, moves)
         with inbox.ledger.change(now) as changes:
             if record:
                 changes.put(schema.model_days, [vars(record)])

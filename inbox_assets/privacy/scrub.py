@@ -23,7 +23,7 @@ from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.fields import typer_for
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace, intend, recover, sync_staged
+from inbox_assets.loading.workspace import Workspace, intend, recover, sealed
 from inbox_assets.model import model_key
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.warehouse.edit import Edit
@@ -180,7 +180,7 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
                 moves += table.put(day, draft, inbox.clock.now())
                 built = replace(built, rows=spool.rows)
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
-        sync_staged(staging, moves)
+        moves = sealed(staging, moves)
         with inbox.ledger.change(inbox.clock.now()) as changes:
             changes.put(schema.model_days, [vars(record) for record in records])
             intend(inbox, changes, key, moves)

@@ -86,7 +86,8 @@ class SmbSource:
             for pause in (*_RIVAL_PAUSES, None):
                 try:
                     with self._open(tree, path, Access.DELETE, share=_SHARE_CONTENT) as file:
-                        return _set(file, change)
+                        _set(file, change)
+                    break
                 except exceptions.SharingViolation:
                     if pause is None:
                         raise

@@ -72,6 +72,8 @@ class StoredTable:
         if succeed(stored, draft, now):
             mark = self.mark(stored)
             mark.parent.mkdir(exist_ok=True)
+            # Only a file's owner may set its time, and a group may share the home.
+            mark.unlink(missing_ok=True)
             mark.touch()
             os.utime(mark, (now.timestamp(),) * 2)
             disk.sync(mark.parent)

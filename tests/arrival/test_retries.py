@@ -1,11 +1,14 @@
 """A fault that is not the file's never costs the file."""
 
 import errno
+import os
+from contextlib import suppress
 from datetime import timedelta
 from itertools import pairwise
 
 import pytest
 
+from inbox_assets.errors import TransientError
 from inbox_assets.loading import reading
 from tests.support.home import ANKARA, IZMIR
 
@@ -96,3 +99,25 @@ def test_an_old_version_sent_again_does_not_overtake_its_own_retry(home, faulty)
     faulty.clear()
     home.run()
     assert (home.states(), home.amounts()) == (["finished", "finished", "skipped"], ["2.00"])
+
+
+@pytest.mark.parametrize("table", ["orders/ham", "models/total"])
+def test_a_rename_that_fails_once_it_is_on_record_is_done_later(home, monkeypatch, table):
+    """The file that it is to move must outlive the clearing up after the fault."""
+    replace, faults = os.replace, [OSError(errno.EIO, "Input/output error")]
+
+    def failing(origin, target):
+        if f"{table}/2026" in str(target) and faults:
+            raise faults.pop()
+        replace(origin, target)
+
+    monkeypatch.setattr("inbox_assets.warehouse.spool.ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr(os, "replace", failing)
+    home.write("models/total.sql", "select count(*) as n from orders.temiz where _day = $day")
+    home.drop()
+    home.scan()
+    with suppress(TransientError):
+        home.load()
+    home.run()
+    assert (faults, home.amounts(), home.amounts("ham")) == ([], *[["10.00", "5.00"]] * 2)
+    assert home.column("select n from models.total") == [2]
