@@ -14,7 +14,6 @@ from referencing.jsonschema import DRAFT202012
 
 from inbox_assets.config.yaml_file import read_text
 from inbox_assets.errors import BadFile, ConfigError
-from inbox_assets.formats.tree.json_schema import exact_number
 from inbox_assets.model import Finding
 
 _MOST_FINDINGS = 100
@@ -54,9 +53,15 @@ def json_contract(path: Path) -> Callable[[Path], list[Finding]]:
     return check
 
 
+def _number(text: str) -> Decimal | int:
+    """Exact, so that 0.07 is a multiple of 0.01; and 1.0 is an integer, as the standard says."""
+    number = Decimal(text)
+    return int(number) if number.adjusted() < 100 and number == int(number) else number
+
+
 def _read_schema(path: Path) -> Any:
     try:
-        schema = json.loads(read_text(path, str(path)), parse_float=exact_number)
+        schema = json.loads(read_text(path, str(path)), parse_float=_number)
     except json.JSONDecodeError as error:
         raise ConfigError(
             f"{path.name}, line {error.lineno}: this is not valid JSON: {error.msg}."
@@ -80,7 +85,7 @@ def _read_document(file: Path) -> Any:
     try:
         return json.loads(
             file.read_bytes(),
-            parse_float=exact_number,
+            parse_float=_number,
             parse_constant=refuse,
             object_pairs_hook=once_each,
         )

@@ -11,11 +11,11 @@ from inbox_assets.intake.archive import REPORTS, archive_originals, destinations
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished
 from inbox_assets.ledger.records import Delivery, Outcome
-from inbox_assets.loading.findings import first_of_each_kind, reason, unreadable
+from inbox_assets.loading.findings import first_of_each_kind, reason
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.reading import Reading
 from inbox_assets.loading.workspace import Workspace
-from inbox_assets.model import Finding, Report, State
+from inbox_assets.model import Finding, Report, State, Verdict
 
 
 class Filing:
@@ -99,7 +99,7 @@ class Filing:
 
 def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanished) -> None:
     """Unless new content took its place, a claimed file that is gone needs a person."""
-    inbox = publication.workspace.inbox
+    inbox, first = publication.workspace.inbox, next(iter(publication.feed.tables))
     reason = str(why) if why.replaced else f"{why} Put it back in the inbox, or ask for it again."
     for file in delivery.files:
         if file.kept and file.origin:
@@ -112,7 +112,7 @@ def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanishe
         next_try_at=None,
         finished_at=inbox.clock.now(),
         files=tuple(replace(file, kept=None) if file.origin else file for file in delivery.files),
-        outcome=Outcome((unreadable(publication.feed, Finding("vanished", reason)),)),
+        outcome=Outcome((Verdict("schema", False, reason, table=first),)),
     )
     if not why.replaced:
         publication.board.news.add((delivery.day, "checks"))

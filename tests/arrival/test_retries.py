@@ -121,3 +121,14 @@ def test_a_rename_that_fails_once_it_is_on_record_is_done_later(home, monkeypatc
     home.run()
     assert (faults, home.amounts(), home.amounts("ham")) == ([], *[["10.00", "5.00"]] * 2)
     assert home.column("select n from models.total") == [2]
+
+
+def test_the_check_of_a_vanished_file_spells_its_path_as_it_is(home):
+    home.drop()
+    home.scan()
+    (path,) = home.root.glob("data/orders/isleniyor/*/*.csv")
+    path.unlink()
+    home.load()
+    with home.open() as (inbox, _):
+        (delivery,) = inbox.ledger.of_feed("orders")
+    assert delivery.outcome.verdicts[0].message.startswith("data/orders/isleniyor/")

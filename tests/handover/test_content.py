@@ -102,3 +102,9 @@ def test_fixed_width_without_widths_moves_nothing(partner, deliver):
     code, report = deliver(contentFormat="fixed-width", contentProfile="contract.yaml")
     assert (code, partner.places()) == (2, ["inbox", "inbox"])
     assert "`width`" in report["findings"][0]["message"]
+
+
+def test_a_number_of_absurd_size_is_refused_and_not_taken_for_infinity(tmp_path):
+    (schema := tmp_path / "schema.json").write_text('{"items": {"type": "number"}}')
+    (file := tmp_path / "a.json").write_text("[1e9999999999999999999999]")
+    assert [finding.code for finding in json_contract(schema)(file)] == ["limit"]

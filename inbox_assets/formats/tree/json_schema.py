@@ -24,7 +24,7 @@ class Schema:
         self._name = f"`format.json_schema` in {request.feed_file}"
         path = local_file(request.root, request.format.json_schema or "")
         try:
-            self._schema = json.loads(path.read_bytes(), parse_float=exact_number)
+            self._schema = json.loads(path.read_bytes(), parse_float=_number)
             if not isinstance(self._schema, dict):
                 raise ValueError("it is no object")
             kind = validators.validator_for(self._schema, Draft202012Validator)
@@ -104,7 +104,7 @@ class Schema:
 
     def _errors(self, text: str, line: int | None) -> Iterator[ValidationError]:
         try:
-            document = json.loads(text, parse_float=exact_number, parse_int=exact_number)
+            document = json.loads(text, parse_float=_number, parse_int=_number)
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data" and not line:
                 message = (
@@ -132,7 +132,7 @@ class Schema:
         return f"The JSON breaks the rule `{rule}` of {self._name}. Ask the sender to correct it."
 
 
-def exact_number(text: str) -> int | Decimal | float:
+def _number(text: str) -> int | Decimal | float:
     """Exact, so that 0.07 is a multiple of 0.01; and 1.0 is an integer, as the standard says."""
     try:
         number = Decimal(text)
