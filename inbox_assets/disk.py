@@ -89,8 +89,8 @@ def write_whole(path: Path, content: bytes) -> None:
 def digest(path: Path, algorithm: str = "sha256") -> str:
     hasher = hashlib.new(algorithm, usedforsecurity=False)
     with open(path, "rb", buffering=0) as file:
-        size = min(os.fstat(file.fileno()).st_size + 1, 2**20)
-        while block := file.read(max(size, 4096)):
+        size = min(max(os.fstat(file.fileno()).st_size, 4096), 2**20)
+        while block := file.read(size):
             hasher.update(block)
     return hasher.hexdigest()
 

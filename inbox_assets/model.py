@@ -123,9 +123,9 @@ def listed(items: Sequence[str], most: int, separator: str = ", ") -> str:
     return separator.join(items[:most]) + more
 
 
-def quoted(names: Sequence[str], most: int = 12) -> str:
+def quoted(names: Sequence[str]) -> str:
     """A partner's names for columns or sheets, each cut short and on one line."""
-    return listed([f'"{printable(" ".join(name[:60].split()))}"' for name in names], most)
+    return listed([f'"{printable(" ".join(name[:60].split()))}"' for name in names], 12)
 
 
 class Progress:

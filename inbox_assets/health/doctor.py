@@ -91,7 +91,7 @@ def _feed(inbox: Inbox, feed: Feed) -> str:
     for name in filter(
         None, [feed.format.json_schema, *([pgp.private_key, *pgp.signed_by] if pgp else [])]
     ):
-        if not (local_file(feed.root, name)).is_file():
+        if not local_file(feed.root, name).is_file():
             raise ConfigError(f"{feed.file.label} names the file {name}, which does not exist.")
     return f"{feed.file.label} is valid, and its folders can be written."
 

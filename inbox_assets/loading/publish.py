@@ -13,7 +13,7 @@ from inbox_assets.loading import differences
 from inbox_assets.loading.attention import resolved
 from inbox_assets.loading.board import Board
 from inbox_assets.loading.completeness import missing_parts
-from inbox_assets.loading.workspace import Workspace, intend, sealed
+from inbox_assets.loading.workspace import Workspace, journalled
 from inbox_assets.model import Finding
 from inbox_assets.warehouse.edit import Edit
 from inbox_assets.warehouse.store import Move
@@ -54,13 +54,12 @@ class Publication:
             self._stage(table, day, edit)
         days = [self._day(day) for day in sorted(self._days_to_summarise())]
         moves = [*self._table_moves(), *((o, target) for target, o in self._moves.items())]
-        moves = sealed(workspace.staging, moves)
         put, gone = board.changed_slots()
         standing = list(self._standing())
         for delivery in resolved(workspace, board):
             self.update(delivery, "resolved by a later version", attention=False)
             board.news.update((day, "checks") for day in delivery.days)
-        with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
+        with journalled(inbox, feed.name, moves, run_id=inbox.run_id) as changes:
             for delivery, note, values in self.updates:
                 changes.update(delivery, note, **values)
             for delivery, is_current in standing:
@@ -69,10 +68,8 @@ class Publication:
             changes.put_days(days)
             changes.announce(feed.name, board.news)
             changes.put_feed_file(feed.name, feed.version, feed.text)
-            intend(inbox, changes, feed.name, moves)
             if also:
                 also(changes)
-        workspace.recover()
 
     def _table_moves(self) -> Iterator[Move]:
         workspace, now = self.workspace, self.workspace.inbox.clock.now()

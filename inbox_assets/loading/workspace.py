@@ -75,14 +75,20 @@ class Workspace:
             settle(self.table(name), columns, self.inbox.clock.now(), narrow=narrow)
 
 
-def intend(inbox: Inbox, changes: Changes, name: str, moves: Iterable[Move]) -> None:
-    """Put renames on record, for `recover` to carry out."""
-    relative = inbox.relative
-    if listed := [(relative(o) if o else None, relative(target)) for o, target in moves]:
-        changes.intend(name, listed)
+@contextmanager
+def journalled(
+    inbox: Inbox, name: str, moves: Iterable[Move], *, run_id: str | None = None
+) -> Iterator[Changes]:
+    """One transaction that also puts these renames on record. They are then carried out."""
+    relative, moves = inbox.relative, _sealed(inbox.home.staging(name), moves)
+    with inbox.ledger.change(inbox.clock.now(), run_id=run_id) as changes:
+        if moves:
+            changes.intend(name, [(relative(o) if o else None, relative(t)) for o, t in moves])
+        yield changes
+    recover(inbox, name)
 
 
-def sealed(staging: Path, moves: Iterable[Move]) -> list[Move]:
+def _sealed(staging: Path, moves: Iterable[Move]) -> list[Move]:
     """The moves, fit to go on record: their drafts are synced, and under names of their own.
 
     Whoever wrote a draft deletes it after a fault, and recovery would take that for a move done.

@@ -15,7 +15,7 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
 from inbox_assets.loading import gates, totals
 from inbox_assets.loading.engine import BadExpression, Engine
-from inbox_assets.loading.workspace import disk_faults, intend, recover, sealed
+from inbox_assets.loading.workspace import disk_faults, journalled, recover
 from inbox_assets.model import Verdict, blocked
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
@@ -96,15 +96,12 @@ class Builder:
             moves = self._table.put(day, draft, now)
         elif not record:
             moves = self._table.remove(day, self._staging, now)
-        moves = sealed(self._staging, moves)
-        with inbox.ledger.change(now) as changes:
+        with journalled(inbox, key, moves) as changes:
             if record:
                 changes.put(schema.model_days, [vars(record)])
             else:
                 changes.remove(schema.model_days, [{"model": key, "day": day}])
-            intend(inbox, changes, key, moves)
             changes.announce(key, [(day, "rows" if draft or not record else "checks")])
-        recover(inbox, key)
 
     def _judge(
         self, day: date, rows: Path | pa.Table, count: int, before: date | None

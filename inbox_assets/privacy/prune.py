@@ -12,7 +12,7 @@ from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.records import OPEN, Day, Delivery
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace, intend, recover, sealed
+from inbox_assets.loading.workspace import Workspace, journalled, recover
 from inbox_assets.model import State, printable
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import PRUNED
@@ -81,11 +81,8 @@ def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
         if old and not dry_run:
             staging = inbox.home.staging(model.key)
             moves = [move for b in old for move in table.remove(b.day, staging, now)]
-            moves = sealed(staging, moves)
-            with inbox.ledger.change(now) as changes:
+            with journalled(inbox, model.key, moves) as changes:
                 changes.put(schema.model_days, [vars(replace(b, inputs=PRUNED)) for b in old])
-                intend(inbox, changes, model.key, moves)
-            recover(inbox, model.key)
             sweep_now(inbox, model.key)
     return [Pruned(model.key, "tables", str(built.day)) for built in old]
 

@@ -23,7 +23,7 @@ from inbox_assets.loading.erased import Erased
 from inbox_assets.loading.fields import typer_for
 from inbox_assets.loading.publish import Publication
 from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace, intend, recover, sealed
+from inbox_assets.loading.workspace import Workspace, journalled, recover
 from inbox_assets.model import model_key
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.warehouse.edit import Edit
@@ -180,11 +180,8 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
                 moves += table.put(day, draft, inbox.clock.now())
                 built = replace(built, rows=spool.rows)
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
-        moves = sealed(staging, moves)
-        with inbox.ledger.change(inbox.clock.now()) as changes:
+        with journalled(inbox, key, moves) as changes:
             changes.put(schema.model_days, [vars(record) for record in records])
-            intend(inbox, changes, key, moves)
-        recover(inbox, key)
         sweep_now(inbox, key)
 
 
