@@ -18,9 +18,13 @@ from inbox_assets.config.home import FOLDERS, Home
 from inbox_assets.health.survey import survey
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect
+from inbox_assets.intake.history import import_files
 from inbox_assets.loading import resolve, retries
+from inbox_assets.loading.withdraw import roll_back
 from inbox_assets.loading.workspace import opened
 from inbox_assets.modelling import build
+from inbox_assets.privacy import erase
+from inbox_assets.privacy.prune import prune_feed
 from inbox_assets.project import Project
 
 ORDERS = {
@@ -134,10 +138,35 @@ class SampleHome:
     def backfill(self, first=date.min, last=date.max):
         assert self.load("backfill", first, last) == []
 
-    def replay(self, *accept, feed="orders"):
+    def requeue(self, *accept, feed="orders"):
         with self.open() as (inbox, project):
             resolve.replay(inbox, project.feed(feed), failed=not accept, accept=accept, actor="t")
+
+    def replay(self, *accept, feed="orders"):
+        self.requeue(*accept, feed=feed)
         assert self.load() == []
+
+    def import_(self, paths, day=None):
+        with self.open() as (inbox, project):
+            assert import_files(inbox, project.feed("orders"), paths, day) == []
+
+    def dismiss(self, id):
+        with self.open() as (inbox, _):
+            resolve.dismiss(inbox, id, actor="t")
+
+    def roll_back(self, day=MARCH_2, part=None, version=None):
+        with self.workspace() as workspace:
+            roll_back(workspace, day, part=part, version=version, actor="t", why="")
+
+    def erase(self, column, value, *, unloaded=False, models=()):
+        """It goes on record. The next load carries it out."""
+        with self.workspace() as workspace:
+            reach = erase.find(workspace, column, value, models)
+            erase.record(workspace, column, value, reach, models, unloaded=unloaded, actor="t")
+
+    def prune(self):
+        with self.workspace() as workspace:
+            return prune_feed(workspace, dry_run=False)
 
     def sql(self, query):
         with self.open(), duckdb.connect(str(self.home.warehouse), read_only=True) as warehouse:
@@ -164,16 +193,19 @@ class SampleHome:
     def everywhere(self, feed="orders"):
         return [f"{folder}/{name}" for folder in FOLDERS for name in self.files(folder, feed)]
 
-    def problems(self, severity="error"):
+    def survey(self):
         with self.open() as (inbox, project):
-            return [p for p in survey(inbox, project, look=True).problems if p.severity == severity]
+            return survey(inbox, project, look=True).problems
+
+    def problems(self, severity="error"):
+        return [problem for problem in self.survey() if problem.severity == severity]
 
     def kinds(self, severity="error"):
         return [problem.kind for problem in self.problems(severity)]
 
-    def disagreements(self, feed="orders"):
+    def disagreements(self, feed="orders", severity=None):
         with self.workspace(feed) as workspace:
-            return [str(finding) for finding in verify_feed(workspace)]
+            return [str(f) for f in verify_feed(workspace) if severity in (None, f.severity)]
 
     def cli(self, *arguments, code=0, input=None):
         words = ["--home", str(self.root), *map(str, arguments)]

@@ -1,0 +1,78 @@
+"""The promise, as it can be checked after any step."""
+
+from collections import Counter
+
+
+def check(player):
+    model, home = player.model, player.home
+    problems = home.survey()
+    red = [problem for problem in problems if problem.severity == "error"]
+    if player.cut_off and red:
+        return
+    _states(player)
+    stale = any(problem.kind == "stale" for problem in problems)
+    _tables(player, stale, red)
+    held = [d for d in model.deliveries.values() if d.state in ("quarantined", "skipped")]
+    for d in held:
+        assert d.settled or red, f"delivery {d.id} is held back, and `status` is green"
+    if not player.cut_off:
+        assert not player.unclaimed, "a file is left in the inbox"
+        assert held or stale or not red, f"a false alarm: {red[0]}"
+        _files(player)
+
+
+def _states(player):
+    for d in player.model.deliveries.values():
+        entry = player.record[d.id]
+        if d.state == "open":
+            assert player.cut_off, f"delivery {d.id} is never decided"
+            continue
+        state = entry.result if entry.state == "delivering" else entry.state
+        assert state == d.state, (
+            f"delivery {d.id} is {state}, not {d.state} {d.why}: {entry.reason}"
+        )
+        if d.state == "finished":
+            assert entry.warned or d.accepted or not d.thin, f"delivery {d.id} gives no warning"
+
+
+def _tables(player, stale, red):
+    model, home = player.model, player.home
+    for table in model.feed.table_names:
+        rows = [(d, row) for d, row in model.standing() if model.feed.table_of(row) == table]
+        wanted = Counter((d.id, r.id, r.who, r.amount, model.day(d, r)) for d, r in rows)
+        temiz, ozet, raw = _read(home, f"orders.{table}_" if table else "orders.")
+        if player.moved and stale:
+            # Until the backfill that `status` asks for, a row may be on its old day.
+            found, wanted = (Counter(row[:-1] for row in c.elements()) for c in (temiz, wanted))
+        else:
+            found = temiz
+        assert not wanted - found, f"rows are lost: {sorted(wanted - found)}"
+        assert not found - wanted, f"rows are doubled or out of place: {sorted(found - wanted)}"
+        for day in {row[-1] for row in temiz} | ozet.keys():
+            amounts = [row[-2] for row in temiz.elements() if row[-1] == day]
+            waits = day not in ozet and any(problem.kind == "stale" for problem in red)
+            summary = ozet.get(day)
+            assert waits or summary == (len(amounts), sum(amounts)), f"ozet is wrong on {day}"
+        assert not model.erased & {who for _, _, who in raw}, "an erased person is in ham"
+        assert max(raw.values(), default=1) == 1, "rows are doubled in ham"
+
+
+def _read(home, prefix):
+    rows = home.query(f"from {prefix}temiz")
+    temiz = Counter(
+        (r["_delivery"], r["id"], r["who"], int(r.get("net") or r["amount"]), r["_day"])
+        for r in rows
+    )
+    ozet = {r["_day"]: (r["n"], r["total"] or 0) for r in home.query(f"from {prefix}ozet")}
+    raw = Counter((r["_delivery"], r["id"], r["who"]) for r in home.query(f"from {prefix}ham"))
+    return temiz, ozet, raw
+
+
+def _files(player):
+    model = player.model
+    for d in model.deliveries.values():
+        may_go = player.pruned and not model.feed.keep_files and d.state != "quarantined"
+        may_go |= (player.pruned and d.settled) or bool(model.erased & {row.who for row in d.rows})
+        kept = player.record[d.id].files[0].kept
+        assert kept or may_go, f"the file of delivery {d.id} is lost"
+        assert not kept or (player.home.root / kept).read_bytes() == d.file.content(model.feed)

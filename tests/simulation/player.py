@@ -1,0 +1,248 @@
+"""Play a history on a real home, and hold the home to the model after every step.
+
+The model takes two things from the record, since a fault may change either: the order in which
+deliveries were decided, and whether a command that was cut off had gone on record.
+"""
+
+import os
+import re
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+from tests.simulation import story
+from tests.simulation.checks import check
+from tests.simulation.faults import Killed, trapped
+from tests.simulation.model import Delivery, Model
+from tests.support.open_home import OpenHome, Refused
+
+FIRST_DAY = datetime(2026, 3, 20, tzinfo=UTC)
+
+
+def play(directory, feed, steps):
+    """Returns how often each thing happened."""
+    with OpenHome(directory / "home") as home:
+        player = Player(home, feed, directory / "outside")
+        for step in [*steps, story.Send([])]:
+            player.step(step)
+        assert home.disagreements(severity="error") == [], "`doctor --verify` sees harm"
+    return player.seen
+
+
+class Player:
+    def __init__(self, home, feed, outside):
+        self.home, self.model, self.outside = home, Model(feed), outside
+        home.clock.moment = FIRST_DAY + timedelta(hours=feed.hour)
+        home.write("feeds/orders.yaml", feed.text())
+        self.unclaimed = {}
+        """By name: what the partner has sent, and the ledger does not know yet."""
+        self.record, self.last_event, self.serial, self.erasures = {}, 0, 0, []
+        self.cut_off = self.moved = self.edited = False
+        """What may keep the tables from being the model's, and `status` must then say."""
+        self.may_withdraw, self.may_accept, self.pruned = set(), set(), False
+        self.seen = Counter()
+
+    @property
+    def feed(self):
+        return self.model.feed
+
+    def step(self, step):
+        self.seen[type(step).__name__] += 1
+        self.fault = getattr(step, "fault", None)
+        getattr(self, "import_" if isinstance(step, story.Import) else type(step).__name__.lower())(
+            step
+        )
+        check(self)
+
+    def attempt(self, *acts, loads=True):
+        """A command, under the step's fault if it has one."""
+        fault, self.fault, trap = self.fault, None, None
+        try:
+            with ExitStack() as stack:
+                trap = stack.enter_context(trapped(fault, self.home.root)) if fault else None
+                for act in acts:
+                    act()
+                errors = self.home.load() if loads else []
+            assert not errors, errors
+        except (Exception, Killed) as error:
+            if not (trap and trap.sprung):
+                raise
+            assert "has a bug" not in str(error), error
+        if trap and trap.sprung:
+            self.seen[f"{fault.how} at the {fault.at}"] += 1
+            self.cut_off = True
+        self.follow()
+        if loads and not (trap and trap.sprung) and not self.unclaimed:
+            self.cut_off = False
+
+    def follow(self):
+        """Bring the model up to the record."""
+        model, self.record = self.model, self.home.record()
+        model.erased = set(self.erasures[: self.home.erasures()])
+        for id, entry in self.record.items():
+            if id not in model.deliveries:
+                model.deliveries[id] = Delivery(id, **self.unclaimed.pop(entry.name))
+                model.deliveries[id].arrived = entry.arrived_at
+            assert not entry.accepted or id in self.may_accept
+            model.deliveries[id].accepted = entry.accepted
+        for self.last_event, id, state, note in self.home.events(self.last_event):
+            d = model.deliveries.get(id)
+            if state == "withdrawn" and d.state != state:
+                assert d.state != "finished" or d in self.may_withdraw, f"{id} is withdrawn"
+                d.state = state
+            elif state == "pending" and d:
+                d.state = "open"
+            elif state == "delivering" and d.state == "open":
+                if self.moved and "backfill" in (note or ""):
+                    d.state, d.why = "quarantined", "for a backfill"
+                else:
+                    model.decide(d, self.home.clock.now())
+                self.seen[f"{d.state} {d.why}".strip()] += 1
+        for d in model.deliveries.values():
+            if d.state in ("quarantined", "skipped"):
+                d.settled |= self.record[d.id].dismissed or model.is_made_good(d)
+
+    def settle(self):
+        """What a user does before a step that needs the home at rest."""
+        fault, self.fault = self.fault, None
+        if self.cut_off:
+            self.attempt(self.home.scan)
+        if self.moved:
+            self.backfill(story.Backfill())
+        self.fault = fault
+
+    def put(self, folder, files, **facts):
+        for name, file in {file.name(self.feed): file for file in files}.items():
+            self.serial += 1
+            path = self.home.write(folder / name, file.content(self.feed))
+            os.utime(path, (self.home.clock.now().timestamp() + self.serial,) * 2)
+            self.unclaimed[name] = {"file": file, "arrived": None, **facts}
+            yield path
+
+    def send(self, step):
+        waiting = {
+            d.file.name(self.feed) for d in self.model.deliveries.values() if d.state == "open"
+        }
+        if any(file.name(self.feed) in {*waiting, *self.unclaimed} for file in step.files):
+            self.settle()
+        sent = list(self.put(self.home.root / "data/orders/gelen", step.files))
+        order = [*self.unclaimed]
+        self.attempt(self.home.scan)
+        claimed = [e.name for e in self.record.values()][len(self.record) - len(order) :]
+        assert self.cut_off or not sent or claimed == order, "files are claimed out of order"
+
+    def import_(self, step):
+        self.settle()
+        day = self.feed.days == "arrival" and self.model.day(
+            Delivery(0, None, self.home.clock.now())
+        )
+        facts = {"imported": self.serial + 1, "given_day": day or None}
+        paths = list(self.put(self.outside / str(self.serial), step.files, **facts))
+        self.home.clock.advance(seconds=1)
+        self.attempt(lambda: self.home.import_(paths, day or None))
+        if self.cut_off:
+            self.attempt(self.home.scan)
+            self.unclaimed.clear()
+        self.home.clock.advance(seconds=1)
+
+    def pick(self, nth, *states):
+        found = [d for d in self.model.deliveries.values() if self.record[d.id].state in states]
+        return found[nth % len(found)] if found else None
+
+    def replay(self, step):
+        self.attempt(self.home.requeue)
+
+    def accept(self, step):
+        if self.moved:
+            self.settle()
+        if d := self.pick(step.nth, "quarantined", "skipped"):
+            self.may_accept.add(d.id)
+            try:
+                self.attempt(lambda: self.home.requeue(d.id))
+            except Refused:
+                assert not self.home.is_kept(d.id)
+
+    def dismiss(self, step):
+        if d := self.pick(step.nth, "quarantined"):
+            self.attempt(lambda: self.home.dismiss(d.id))
+
+    def rollback(self, step):
+        if self.moved:
+            self.settle()
+        if not (standing := self.model.standing()):
+            return
+        d, row = standing[step.nth % len(standing)]
+        self.withdraw(d, self.model.day(d, row))
+
+    def withdraw(self, d, day):
+        model = self.model
+        own = [
+            e
+            for e in model.loaded
+            if e.part == d.part and model.days(e)[0] <= day <= model.days(e)[1]
+        ]
+        shown = [e for e, row in model.standing() if e in own and model.day(e, row) == day]
+        self.may_withdraw = {e for e in own if not any(model.later(o, e) for o in shown)}
+        try:
+            self.attempt(lambda: self.home.roll_back(day, self.record[d.id].part))
+        except Refused:
+            gone = any(not self.home.is_kept(e.id) for e in model.loaded)
+            assert self.cut_off or gone or self.edited, "a rollback is refused for no reason"
+            self.seen["rollback refused"] += 1
+        else:
+            assert self.cut_off or any(e.state == "withdrawn" for e in own), "nothing is withdrawn"
+
+    def erase(self, step):
+        self.settle()
+        self.erasures[self.home.erasures() :] = [step.who]
+        self.attempt(lambda: self.home.erase("who", step.who, unloaded=step.unloaded))
+
+    def prune(self, step):
+        self.settle()
+        model, self.pruned = self.model, True
+        self.attempt(self.home.prune, loads=False)
+        if self.feed.keep_days:
+            kept = Delivery(0, None, self.home.clock.now() - timedelta(days=self.feed.keep_days))
+            first = Model(replace(self.feed, days="arrival")).day(kept)
+            held = self.home.days_held()
+            for d in model.loaded:
+                start, end = model.days(d)
+                days = (start + timedelta(days=n) for n in range((end - start).days + 1))
+                d.pruned |= {
+                    day for day in days if day < first and not (self.cut_off and day in held)
+                }
+
+    def backfill(self, step):
+        span, standing = (date.min, date.max), self.model.standing()
+        if step.nth is not None and standing:
+            span = (self.model.day(*standing[step.nth % len(standing)]),) * 2
+        self.attempt(lambda: self.home.backfill(*span))
+        if step.nth is None and not self.cut_off:
+            self.moved = False
+
+    def edit(self, step):
+        self.model.feed = replace(self.feed, **step.changes)
+        self.home.write("feeds/orders.yaml", self.feed.text())
+        self.home.reconnect()
+        self.edited = True
+        self.moved |= bool(step.changes.keys() & {"zone", "swapped"})
+
+    def jump(self, step):
+        self.home.clock.advance(minutes=step.minutes)
+
+    def yearahead(self, step):
+        self.settle()
+        self.home.clock.advance(days=365)
+        self.send(step)
+        self.home.clock.advance(days=-365)
+        while future := [
+            d for d in self.model.loaded if self.model.days(d)[0].year > FIRST_DAY.year
+        ]:
+            advice = " ".join(problem.advice for problem in self.home.problems())
+            told = re.search(r"rollback orders (\S{10})", advice)
+            assert told, "`status` does not show the day in the future"
+            with suppress(ValueError):
+                self.withdraw(future[-1], date.fromisoformat(told[1]))
+            if future[-1].state != "withdrawn" and all(d.state == "finished" for d in future):
+                break

@@ -1,0 +1,76 @@
+"""A home that stays open from one verb to the next, as under `serve`, and shows its record."""
+
+from contextlib import contextmanager
+from datetime import date
+from functools import cache, cached_property
+
+import duckdb
+import sqlalchemy as sa
+
+from inbox_assets.errors import ConfigError
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger import schema
+from inbox_assets.project import Project
+from inbox_assets.warehouse import sql
+from tests.support.home import SampleHome
+
+Refused = ConfigError
+_engine = cache(sql.connect)
+
+
+class OpenHome(SampleHome):
+    def __init__(self, root):
+        super().__init__(root, feed=False)
+        self._project = self._warehouse = None
+
+    @cached_property
+    def _inbox(self):
+        return Inbox(self.home, clock=self.clock, engine=_engine())
+
+    @contextmanager
+    def open(self):
+        self._project = self._project or Project.read(self.home)
+        self._project.prepare(self._inbox)
+        yield self._inbox, self._project
+
+    def reconnect(self):
+        """After an edit of the feed file."""
+        if self._warehouse:
+            self._warehouse.close()
+        self._project = self._warehouse = None
+
+    def query(self, text):
+        """As an analyst, who connects again when the columns have changed."""
+        written = self.home.warehouse.stat().st_mtime_ns
+        if self._warehouse and written != self._written:
+            self._warehouse.close()
+            self._warehouse = None
+        if not self._warehouse:
+            self._warehouse = duckdb.connect(str(self.home.warehouse), True, {"threads": 1})
+            self._written = written
+        return self._warehouse.sql(text).to_arrow_table().to_pylist()
+
+    def record(self):
+        return {d.id: d for d in self._inbox.ledger.of_feed("orders") if d.claimed}
+
+    def events(self, after):
+        column = schema.events.c
+        query = sa.select(column.id, column.delivery, column.state, column.note)
+        return self._inbox.ledger.rows(query.where(column.id > after).order_by(column.id))
+
+    def erasures(self):
+        return len(self._inbox.ledger.erasures("orders"))
+
+    def days_held(self):
+        return {slot.day for slot in self._inbox.ledger.slots("orders", date.min, date.max)}
+
+    def is_kept(self, id):
+        kept = self.record()[id].files[0].kept
+        return bool(kept) and (self.root / kept).exists()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.reconnect()
+        self._inbox.__exit__()
