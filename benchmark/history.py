@@ -65,7 +65,7 @@ def end_watch(home: Path) -> None:
     from inbox_assets.config.home import Home
     from inbox_assets.inbox import Inbox
     from inbox_assets.intake.collect import collect
-    from inbox_assets.loading.export import export
+    from inbox_assets.publishing.export import export
 
     class Later(Clock):
         def now(self):

@@ -86,12 +86,14 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def digest(path: Path, algorithm: str = "sha256") -> str:
+def digest(path: Path, algorithm: str = "sha256", *, size: int = sys.maxsize) -> str:
+    """Of the first `size` bytes."""
     hasher = hashlib.new(algorithm, usedforsecurity=False)
     with open(path, "rb", buffering=0) as file:
-        size = min(max(os.fstat(file.fileno()).st_size, 4096), 2**20)
-        while block := file.read(size):
+        step = min(max(os.fstat(file.fileno()).st_size, 4096), 2**20)
+        while block := file.read(min(step, size)):
             hasher.update(block)
+            size -= len(block)
     return hasher.hexdigest()
 
 

@@ -1,7 +1,8 @@
 """The words that every layer shares: findings, verdicts and the states of a delivery."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -53,6 +54,10 @@ class Verdict:
     severity: Severity = "error"
     table: str = ""
     advice: str = ""
+    observed: float | None = None
+    """None, as are the bounds, where the gate has no figure or reads a personal column."""
+    expected_min: float | None = None
+    expected_max: float | None = None
 
     @property
     def blocks(self) -> bool:
@@ -121,6 +126,22 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def listed(items: Sequence[str], most: int, separator: str = ", ") -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return separator.join(items[:most]) + more
+
+
+def days_named(days: Iterable[date]) -> str:
+    """Each unbroken stretch by its ends."""
+    stretches: list[list[date]] = []
+    for day in sorted(set(days)):
+        if stretches and (day - stretches[-1][-1]).days == 1:
+            stretches[-1][1:] = [day]
+        else:
+            stretches.append([day])
+    return listed([" to ".join(map(str, ends)) for ends in stretches], 6)
+
+
+def rows_of_days(rows: Mapping[date, int]) -> str:
+    days = days_named(day for day, count in rows.items() if count)
+    return f"{counted(sum(rows.values()), 'row')} of {days}" if days else "no row"
 
 
 def quoted(names: Sequence[str]) -> str:

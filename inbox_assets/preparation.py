@@ -1,14 +1,17 @@
 """Bring a home's folders, tables and catalog in line with its feed files and its place."""
 
 import json
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from inbox_assets import disk
+from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy, ConfigError
+from inbox_assets.former import orphans
 from inbox_assets.inbox import Inbox
-from inbox_assets.loading import workspace
-from inbox_assets.loading.export import export
 from inbox_assets.modelling import build
+from inbox_assets.publishing import workspace
+from inbox_assets.publishing.export import export
 from inbox_assets.warehouse import catalog
 from inbox_assets.warehouse.store import RESHAPED
 
@@ -18,13 +21,16 @@ if TYPE_CHECKING:
 
 def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
     """Returns why each feed or model that cannot be used cannot."""
-    home, errors, whole = inbox.home, {}, True
+    home, whole = inbox.home, True
     with workspace.disk_faults(), inbox.lock("inbox", "load"):
         export(inbox)
-        works = {
-            name: workspace.opened(inbox, feed, wait=0) for name, feed in project.feeds.items()
-        }
+        errors = _perhaps_renamed(inbox, project)
+        feeds = {name: feed for name, feed in project.feeds.items() if name not in errors}
+        works = {name: workspace.opened(inbox, feed, wait=0) for name, feed in feeds.items()}
         for model in project.models.values():
+            if waits := errors.keys() & {*model.feeds}:
+                errors[model.key] = f"{model.label} reads {min(waits)}, which cannot be used."
+                continue
             works[model.key] = build.opened(inbox, model, project.feeds, wait=0)  # type: ignore[assignment]
         for name, work in works.items():
             try:
@@ -35,12 +41,12 @@ def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
                 whole = False
             except ConfigError as error:
                 errors[name] = str(error)
-        _note_expectations(inbox, project)
-        record = home.private / "prepared.json"
+        _note_feeds(inbox, feeds.values())
+        record = home.prepared
         record.unlink(missing_ok=True)
         (inbox.store.root / RESHAPED).unlink(missing_ok=True)
         catalog.write(home.warehouse, list(catalog.statements(inbox.store)), home.private)
-        errors = project.errors | errors
+        errors = project.read_errors | errors
         if whole:
             disk.write_whole(
                 record, json.dumps({"stamp": project.stamp, "errors": errors}).encode()
@@ -48,10 +54,25 @@ def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
     return errors
 
 
-def _note_expectations(inbox: Inbox, project: "Project") -> None:
+def _perhaps_renamed(inbox: Inbox, project: "Project") -> dict[str, str]:
+    """A new feed would load a lost one's files again, and the people who were erased from it."""
+    if not (lost := orphans(inbox)):
+        return {}
+    return {
+        name: f"{feed.file.label} is new, and the file of the feed {lost[0]} is gone. If they are "
+        f"one feed, run `inbox-assets rename {lost[0]} {name}`, which keeps its history and its "
+        f"erasures. Otherwise run `inbox-assets retire {lost[0]}`."
+        for name, feed in project.feeds.items()
+        if not inbox.ledger.has_history(name)
+    }
+
+
+def _note_feeds(inbox: Inbox, feeds: Iterable[Feed]) -> None:
     """A day that was over before anyone expected it is never late."""
     now = inbox.clock.now()
-    for name, feed in project.feeds.items():
-        if feed.expect and "expected_since" not in inbox.ledger.counters(name):
-            with inbox.ledger.change(now) as changes:
-                changes.count(name, set={"expected_since": now.timestamp()})
+    with inbox.ledger.change(now) as changes:
+        for feed in feeds:
+            firsts = {"first_seen", *["expected_since"] * bool(feed.expect)}
+            new = firsts - inbox.ledger.counters(feed.name).keys()
+            changes.count(feed.name, set=dict.fromkeys(new, now.timestamp()))
+            changes.put_feed_file(feed.name, feed.version, feed.text)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inbox_assets.config.home import Home
@@ -24,6 +25,8 @@ class Project:
     feeds: "dict[str, Feed]" = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     """By feed, or by `models.<name>`: why it cannot be used."""
+    found_by_trying: set[str] = field(default_factory=set)
+    """The errors that no file shows, and that may pass without an edit."""
 
     @classmethod
     def read(cls, home: Home) -> "Project":
@@ -52,6 +55,14 @@ class Project:
 
         return neighbours_of(self.feeds)
 
+    @cached_property
+    def folders(self) -> "set[Path]":
+        """Those that feeds collect from."""
+        from inbox_assets.sources.connect import folder_of
+
+        local = (feed for feed in self.feeds.values() if feed.source.type == "folder")
+        return {folder_of(feed.source, feed.root, feed.name).resolve() for feed in local}
+
     def models_over(self, feed: str) -> "list[Model]":
         """Those that read the feed, directly or through others."""
         over: dict[str, Model] = {}
@@ -74,13 +85,18 @@ class Project:
             from inbox_assets.preparation import prepare
 
             errors = prepare(inbox, self)
-        self.errors |= errors
+        read = self.read_errors
+        self.errors, self.found_by_trying = read | errors, errors.keys() - read.keys()
+
+    @property
+    def read_errors(self) -> dict[str, str]:
+        return {name: why for name, why in self.errors.items() if name not in self.found_by_trying}
 
 
 def prepared_errors(home: Home, stamp: str) -> dict[str, str] | None:
     """None where the home has changed since it was prepared. It imports nothing heavy."""
     try:
-        record = json.loads((home.private / "prepared.json").read_bytes())
+        record = json.loads(home.prepared.read_bytes())
     except (OSError, ValueError):
         return None
     fresh = home.warehouse.exists() and not (home.private / "tables" / RESHAPED).exists()

@@ -11,18 +11,20 @@ from datetime import date
 from typing import Literal
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.corrections import backfill, moving
+from inbox_assets.corrections.rollback import finish_withdrawals
 from inbox_assets.errors import Busy, InboxError, explained
+from inbox_assets.former import former_feeds
 from inbox_assets.inbox import Inbox
-from inbox_assets.loading import rebuild
-from inbox_assets.loading.export import export
 from inbox_assets.loading.load import load
-from inbox_assets.loading.sweep import sweep
-from inbox_assets.loading.withdraw import finish_withdrawals
-from inbox_assets.loading.workspace import Workspace, disk_faults, recover
+from inbox_assets.loading.retries import hurry
 from inbox_assets.model import State
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
 from inbox_assets.privacy.erase import finish_erasures
+from inbox_assets.publishing.export import export
+from inbox_assets.publishing.sweep import sweep
+from inbox_assets.publishing.workspace import Workspace, disk_faults, opened, recover
 
 Task = Literal["load", "backfill", "summarise", "checks", "build"]
 log = logging.getLogger("inbox_assets.tasks")
@@ -64,16 +66,23 @@ def logged(inbox: Inbox, task: str, name: str, first: date, last: date) -> Itera
 def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) -> None:
     """A load takes all that is due, whatever its day. What a fault leaves done is published."""
     ledger, name = workspace.ledger, workspace.feed.name
+    until = date.max if task == "load" else last
     try:
         finish_erasures(workspace)
         finish_withdrawals(workspace)
         if task == "backfill":
-            rebuild.rebuild(workspace, first, last)
-            done.rows += sum(sum(slot.rows.values()) for slot in ledger.slots(name, first, last))
+            if moving.move(workspace, first, last):
+                # What has waited for the move loads now, whatever its day.
+                hurry(workspace.inbox, name)
+                until = date.max
+            backfill.rebuild(workspace, first, last)
+            slots = ledger.slots(name, first, last)
+            done.rows += sum(sum(slot.rows.values()) for slot in slots if slot.current)
         elif task == "summarise":
-            rebuild.summarise(workspace, first, last)
+            backfill.summarise(workspace, first, last)
         if task in ("load", "backfill"):
-            loaded = load(workspace, date.max if task == "load" else last)
+            moving.make_way(workspace)
+            loaded = load(workspace, until)
             done.errors += loaded.errors
             done.counts["retries"] += loaded.retries
             for delivery in loaded.decided:
@@ -114,4 +123,13 @@ def tidy(inbox: Inbox, names: Iterable[str]) -> None:
                     recover(inbox, name)
                     with inbox.ledger.change(inbox.clock.now()) as changes:
                         changes.count(name, set={"task_started": 0})
-        export(inbox)
+        finish_for_former(inbox)
+
+
+def finish_for_former(inbox: Inbox) -> None:
+    """A feed with no file has no run that would finish its erasures."""
+    for name, former in former_feeds(inbox).items():
+        if inbox.ledger.journal(name) or any(not e.done for e in inbox.ledger.erasures(name)):
+            with opened(inbox, former.read(inbox)) as workspace:
+                finish_erasures(workspace)
+    export(inbox)

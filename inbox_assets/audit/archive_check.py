@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.corrections.dry_run import dry_reader
 from inbox_assets.errors import BadFile
+from inbox_assets.gates.gatekeeper import Context, Gatekeeper
+from inbox_assets.gates.history import History
 from inbox_assets.inbox import Inbox
+from inbox_assets.intake.archive import archived
+from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.records import Delivery
-from inbox_assets.loading.check import dry_reader
-from inbox_assets.loading.decide import accepted
-from inbox_assets.loading.engine import BadExpression
-from inbox_assets.loading.findings import findings_of, reason
-from inbox_assets.loading.gates import Context, Gatekeeper
-from inbox_assets.loading.past import Past
-from inbox_assets.loading.reading import Reader, Reading
-from inbox_assets.loading.rebuild import archived
-from inbox_assets.loading.schemas import Origin
-from inbox_assets.model import State, blocked, counted
+from inbox_assets.loading.decider import Decider, judge
+from inbox_assets.model import State, counted, days_named, rows_of_days
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.reading.findings import reason
+from inbox_assets.reading.reader import Reader, Reading
+from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.engine import BadExpression, Rows
 
 
 @dataclass(frozen=True)
@@ -33,57 +35,78 @@ def check_archive(inbox: Inbox, feed: Feed) -> Iterator[Trial]:
     deliveries = [
         d for d in inbox.ledger.of_feed(feed.name) if d.state in decided and d.naming != "manifest"
     ]
+    dating, changes = Dating(inbox.ledger, feed), DayChanges(inbox.ledger, feed.name)
+    for same in dating.sort()[1]:
+        changes.know(same.but(dated_by=feed.dating))
     with dry_reader(feed, inbox, feed.day_of(inbox.clock.now())) as reader:
-        gatekeeper = Gatekeeper(feed, reader.engine)
+        trials = _Trials(inbox, reader, dating, Decider(inbox, feed, reader.engine, changes))
         for done, delivery in enumerate(deliveries, 1):
-            yield _try(inbox, reader, gatekeeper, delivery)
+            yield trials.of(delivery)
             inbox.progress.update("Checking the archive", done, len(deliveries))
 
 
-def _try(inbox: Inbox, reader: Reader, gatekeeper: Gatekeeper, delivery: Delivery) -> Trial:
-    if not (paths := archived(inbox, delivery)):
-        return Trial(delivery, "not_kept")
-    failure = "now_fails" if delivery.state == State.FINISHED else "still_fails"
-    try:
-        reading = reader.read_files(Origin.of(delivery), paths)
-    except BadFile as error:
-        return Trial(delivery, failure, reason([error.finding]) or "")
-    try:
-        slots = inbox.ledger.slots(delivery.feed, reading.days[0], reading.days[-1])
-        rivals = [
-            s for s in slots if s.part == delivery.part and s.current and s.current < delivery.id
-        ]
-        context = Context(Past(inbox, reader.feed), {slot.day: slot.rows for slot in rivals})
-        verdicts = accepted(gatekeeper.judge(reading, context), delivery)
-        if blocked(verdicts):
-            return Trial(delivery, failure, reason(findings_of(reading, verdicts)) or "")
-        if delivery.state == State.QUARANTINED:
-            return Trial(delivery, "now_passes")
-        changes = " ".join(_changes(inbox, reader, delivery, reading))
-        return Trial(delivery, "changes" if changes else "same", changes)
-    finally:
-        reading.discard()
+class _Trials:
+    def __init__(self, inbox: Inbox, reader: Reader, dating: Dating, decider: Decider) -> None:
+        self._inbox, self._reader, self._dating, self._decider = inbox, reader, dating, decider
+        self._gatekeeper = Gatekeeper(reader.feed, reader.engine)
+
+    def of(self, delivery: Delivery) -> Trial:
+        """What a backfill or a replay would decide."""
+        inbox, reader, was = self._inbox, self._reader, delivery
+        if not (paths := archived(inbox, delivery)):
+            return Trial(delivery, "not_kept")
+        if not delivery.has_passed:
+            was = delivery.but(**self._dating.renamed(delivery, inbox.clock.now()))
+        failure = "now_fails" if delivery.has_passed else "still_fails"
+        try:
+            reading = reader.read_files(Origin.of(was.but(day=self._dating.day(was))), paths)
+        except BadFile as error:
+            return Trial(delivery, failure, reason([error.finding]) or "")
+        try:
+            judged = judge(self._gatekeeper, was, reading, Context(History(inbox, reader.feed)))
+            decision = self._decider.decide(was, judged)
+            if not decision.passed:
+                return Trial(delivery, failure, reason(decision.findings) or "")
+            going = decision.rows_going
+            changes = [f"It would replace {rows_of_days(going)}."] if going else []
+            if not delivery.has_passed:
+                return Trial(delivery, "now_passes", "".join(changes))
+            if (days := decision.delivery.days) != delivery.days:
+                changes.append(
+                    f"It would move from {days_named(delivery.days)} to {days_named(days)}."
+                )
+            changes += _changes(inbox, reader, delivery, reading)
+            return Trial(delivery, "changes" if changes else "same", " ".join(changes))
+        finally:
+            reading.discard()
 
 
 def _changes(inbox: Inbox, reader: Reader, delivery: Delivery, reading: Reading) -> Iterator[str]:
     if (loaded := reading.counts["rows_loaded"]) != delivery.rows_loaded:
         yield f"It would load {counted(loaded, 'row')}, not {delivery.rows_loaded:,}."
-    days = [slot.day for slot in inbox.ledger.slots_of(delivery.id)]
+    days = [slot.day for slot in inbox.ledger.slots_of(delivery.id) if slot.current]
     for name, rows in reading.tables.items() if days else ():
         table = inbox.store.table(delivery.feed, layer_name(name, "temiz"))
         files = [table.file(day) for day in days if table.file(day).exists()]
         for column in rows.table.names if files else ():
             before = sql.name(column) if column in table.schema().names else "null"
-            own = "where _delivery = $id and list_contains($days, _day)"
             query = (
-                f"select count(*) from (select _file::varchar, _line, {before} from old {own} "
-                f"except all select _file::varchar, _line, {sql.name(column)} from new {own})"
+                f"select count(*) from (select _file::varchar, _line, {before} from old "
+                "where _delivery = $id "
+                f"except all select _file::varchar, _line, {sql.name(column)} from new)"
             )
             try:
-                values = {"id": delivery.id, "days": days}
-                result = reader.engine.query(query, values, old=files, new=rows.temiz)
+                result = reader.engine.query(query, {"id": delivery.id}, old=files, new=rows.temiz)
             except BadExpression:
                 yield f'"{column}" would change its type.'
                 continue
             if count := result.column(0)[0].as_py():
                 yield f'"{column}" would change in {counted(count, "row")}.'
+        if files and (count := _moved(reader, delivery, files, rows.temiz)):
+            yield f"{counted(count, 'row')} would move to another day."
+
+
+def _moved(reader: Reader, delivery: Delivery, old: Rows, new: Rows) -> int:
+    place = "select _file::varchar, _line, _day from"
+    query = f"select count(*) from ({place} old where _delivery = $id except all {place} new)"
+    return int(reader.engine.query(query, {"id": delivery.id}, old=old, new=new)[0][0].as_py())

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from inbox_assets.config.feed import layer_name
+from inbox_assets.corrections.rollback import passed_versions, the_current
 from inbox_assets.errors import BadFile, ConfigError
+from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.records import Delivery
-from inbox_assets.loading import differences
-from inbox_assets.loading.rebuild import archived
-from inbox_assets.loading.schemas import Origin
-from inbox_assets.loading.withdraw import passed_versions, the_slot
-from inbox_assets.loading.workspace import Workspace
+from inbox_assets.publishing import differences
+from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse.edit import Edit
 
 
@@ -20,13 +20,14 @@ def diff(
     workspace: Workspace, day: date, part: str | None, version: int | None, limit: int | None
 ) -> list[dict[str, Any]]:
     """For each corrected part and each table: the current version against the one before it."""
-    slots = [slot for slot in workspace.ledger.slots(workspace.feed.name, day) if slot.current]
+    slots = workspace.ledger.slots(workspace.feed.name, day)
+    parts = sorted({slot.part for slot in slots if slot.current})
     found: list[dict[str, Any]] = []
-    for slot in slots if part is None and slots else [the_slot(workspace, day, part)]:
-        passed = passed_versions(workspace, day, slot.part)
-        current = next((d for d in passed if d.id == slot.current), None)
-        others = [d for d in passed if d is not current and version in (None, d.version)]
-        if current and others:
+    for each in parts if part is None and parts else [part]:
+        current = the_current(workspace, day, each)
+        passed = passed_versions(workspace, day, current.part)
+        others = [d for d in passed if d.id != current.id and version in (None, d.version)]
+        if others:
             found += _compare(workspace, day, others[-1], current, limit)
     return found
 
@@ -46,9 +47,7 @@ def _compare(
         table, summariser = layer_name(name, "temiz"), workspace.summarisers[name]
         after = workspace.table(table).file(day)
         edit = Edit(added=[partial(rows.temiz.on_day, day, or_none=False)])
-        before = edit.stage(
-            after, workspace.stored_schema(table), workspace.draft(), parts_stay=False
-        )
+        before = edit.stage(after, workspace.stored_schema(table), workspace.draft())
         then, now = summariser.of_part(before, new.part), summariser.of_part(after, new.part)
         listed = differences.rows(engine, rows.table, before, after, new.part, limit)
         yield {

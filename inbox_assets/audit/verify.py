@@ -14,9 +14,9 @@ from inbox_assets import disk
 from inbox_assets.config.feed import layer_name
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import OPEN, Delivery
-from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import Finding, State, model_key, printable
 from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.warehouse.store import StoredTable
 
@@ -82,8 +82,8 @@ def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[F
     slots = workspace.ledger.slots(feed.name, date.min, date.max)
     for name in feed.tables:
         layers = {
-            "ham": {(s.day, s.ham): s.ham_rows.get(name, 0) for s in slots},
-            "temiz": {(s.day, s.current): s.rows.get(name, 0) for s in slots if s.current},
+            "ham": {(s.day, s.delivery): s.raw_rows.get(name, 0) for s in slots if not s.held},
+            "temiz": {(s.day, s.delivery): s.rows.get(name, 0) for s in slots if s.current},
         }
         for layer, wanted in layers.items():
             table = layer_name(name, layer)
@@ -97,11 +97,12 @@ def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[F
                     "table", f"{feed.name}.{ozet.directory.name} lacks {day}. Backfill that day."
                 )
     loaded: Counter[int | None] = Counter()
-    spans = Counter(slot.current for slot in slots)
+    spans = Counter(slot.delivery for slot in slots if slot.current)
     for slot in slots:
-        loaded[slot.current] += sum(slot.rows.values())
+        loaded[slot.delivery] += sum(slot.rows.values()) * slot.current
     for id, delivery in deliveries.items():
-        whole = spans[id] == len(delivery.days)
+        cut = delivery.replaced_by or delivery.cover.yields_to or delivery.cover.narrowed
+        whole = spans[id] == len(delivery.days) and not cut
         if delivery.is_current != (id in spans) or (whole and loaded[id] != delivery.rows_loaded):
             yield Finding(
                 "counts", f"The ledger disagrees with itself on delivery {id}.", file=delivery.name

@@ -10,6 +10,7 @@ from inbox_assets.cli import (
     check,
     deliver,
     doctor,
+    feeds,
     infer,
     load,
     privacy,
@@ -27,7 +28,7 @@ _SECTIONS = {
     "Start": [start.demo, start.init, infer.infer, check.check, doctor.doctor],
     "Load": [serve.serve, load.run, load.import_, load.backfill, serve.worker, deliver.deliver],
     "Look": [status.status, sql.sql, audit.diff, audit.trace, infer.schema],
-    "Put right": [load.replay, load.dismiss, audit.rollback],
+    "Put right": [load.replay, load.dismiss, audit.rollback, feeds.rename, feeds.retire],
     "Keep and erase": [privacy.prune, privacy.erase, privacy.inventory, serve.move_ledger],
 }
 

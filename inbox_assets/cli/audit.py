@@ -9,6 +9,7 @@ import click
 from inbox_assets.cli.load import WHY
 from inbox_assets.cli.output import DAY, cell, json_option, say, show_json
 from inbox_assets.config.home import Home
+from inbox_assets.model import counted
 
 _PART = click.option("--part", help="Which part, where the day has several.")
 _LIMIT = click.option(
@@ -38,7 +39,7 @@ def diff(
     """What the last correction of a day changed."""
     from inbox_assets.audit.diff import diff as compare
     from inbox_assets.cli.session import session
-    from inbox_assets.loading.workspace import opened
+    from inbox_assets.publishing.workspace import opened
 
     with session(home) as (inbox, project), opened(inbox, project.feed(feed)) as workspace:
         found = compare(
@@ -90,6 +91,7 @@ def _cells(row: dict[str, Any]) -> str:
 @click.argument("day", type=DAY, metavar="DAY")
 @_PART
 @click.option("--version", type=int, help="The version to return to. Default: the one before.")
+@click.option("--dry-run", is_flag=True, help="Show what would come and go, and change nothing.")
 @WHY
 @click.pass_obj
 def rollback(
@@ -98,13 +100,14 @@ def rollback(
     day: datetime,
     part: str | None,
     version: int | None,
+    dry_run: bool,
     why: str,
 ) -> None:
     """Return a day to an earlier version, or withdraw its only one."""
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
-    from inbox_assets.loading.withdraw import roll_back
-    from inbox_assets.loading.workspace import opened
+    from inbox_assets.corrections.rollback import roll_back
+    from inbox_assets.publishing.workspace import opened
 
     with one_pass(home) as work:
         chosen = work.project.feed(feed)
@@ -116,11 +119,17 @@ def rollback(
                 version=version,
                 actor=actor(),
                 why=why,
+                dry_run=dry_run,
             )
-        work.tell_dagster(chosen)
+        if not dry_run:
+            work.tell_dagster(chosen)
     for word, deliveries in (("Withdrawn", done.withdrawn), ("Current", done.restored)):
         for delivery in deliveries:
             say(f'{word}: version {delivery.version}, "{delivery.name}" (delivery {delivery.id})')
+    for each, (before, after) in done.rows.items():
+        say(f"{each}: {before:,} → {counted(after, 'row')}")
+    if dry_run:
+        say("That is what it would do. Nothing was changed.")
 
 
 @click.command()

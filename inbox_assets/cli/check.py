@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import click
 
 from inbox_assets.cli.output import json_option, say, show_json, show_report, to_json
 from inbox_assets.config.home import Home
-from inbox_assets.model import Finding, Report, counted
+from inbox_assets.model import Finding, Report, counted, rows_of_days
 
 if TYPE_CHECKING:
     from inbox_assets.config.feed import Feed
@@ -53,7 +54,7 @@ def check(
 
 def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Report:
     from inbox_assets.cli.bars import Bars
-    from inbox_assets.loading.check import check_file
+    from inbox_assets.corrections.dry_run import check_file
 
     def print_rows(table: str, batch: Any) -> None:
         named = {"_table": table} if table else {}
@@ -77,12 +78,19 @@ def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Re
     if not as_json:
         facts = report.metadata
         verdict = "would load" if report.status == "VALID" else "would be quarantined"
+        verdict = "would be skipped" if facts.get("result") == "skipped" else verdict
         counts = (
             f": {counted(facts['rows_read'], 'row')}, {facts['rows_rejected']:,} rejected"
             if "rows_read" in facts
             else ""
         )
         say(f"{facts['file']} {verdict}{counts}.", err=rows)
+        if facts.get("rows_replaced"):
+            going = {
+                date.fromisoformat(each["day"]): each["rows_removed"] for each in facts["days"]
+            }
+            lead = "It" if report.status == "VALID" else "If it were accepted, it"
+            say(f"{lead} would replace {rows_of_days(going)}.", err=rows)
     return report
 
 

@@ -41,7 +41,8 @@ def _examine(home: Home, quiet: bool) -> Report:
 def _verify(home: Home, quiet: bool) -> Report:
     from inbox_assets.audit.verify import verify_feed, verify_model
     from inbox_assets.cli.session import session
-    from inbox_assets.loading.workspace import opened
+    from inbox_assets.former import former_feeds
+    from inbox_assets.publishing.workspace import opened
 
     with session(home) as (inbox, project):
         findings = [Finding("config", error) for error in project.errors.values()]
@@ -49,6 +50,9 @@ def _verify(home: Home, quiet: bool) -> Report:
             if name not in project.errors:
                 with opened(inbox, feed) as workspace:
                     findings += verify_feed(workspace)
+        for former in former_feeds(inbox).values():
+            with opened(inbox, former.read(inbox)) as workspace:
+                findings += verify_feed(workspace)
         for name in project.models:
             findings += verify_model(inbox, name)
     grave = any(finding.severity == "error" for finding in findings)

@@ -71,6 +71,7 @@ def import_(
 def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bool) -> None:
     """Rebuild days under today's feed file, as the UI's button does."""
     from inbox_assets.cli.passes import one_pass
+    from inbox_assets.intake.dating import Dating
 
     with one_pass(home) as work:
         chosen = work.project.feed(feed)
@@ -80,9 +81,13 @@ def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bo
             raise ConfigError(
                 f"--from and --to hold no day of {feed}, which runs from {chosen.start} to {today}."
             )
-        days = [
-            day for day, known in work.inbox.ledger.days(feed, start, end).items() if known.loaded
-        ]
+        known = work.inbox.ledger.days(feed, start, end)
+        days = [day for day, each in known.items() if each.loaded]
+        # Also where a delivery should stand and does not, or has to move to.
+        dating = Dating(work.inbox.ledger, chosen)
+        days += [day for d in work.inbox.ledger.passed(feed, start, end) for day in d.span]
+        days += map(dating.day, dating.misplaced())
+        days = [min(max(day, start), end) for day in days]
         work.backfill(chosen, min(days, default=start), max(days, default=start))
         work.end(as_json=as_json, verb="rebuilt")
 
@@ -106,7 +111,7 @@ def replay(
     """Try quarantined deliveries again, or accept one as it is."""
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
-    from inbox_assets.loading import resolve
+    from inbox_assets.corrections import replay as resolve
     from inbox_assets.model import State
 
     if not failed and not accept:
@@ -139,8 +144,8 @@ def dismiss(home: Home, subject: str, day: datetime | None, why: str) -> None:
     """Mark a quarantined delivery, or a missing file, as dealt with."""
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
-    from inbox_assets.loading import resolve
-    from inbox_assets.loading.workspace import opened
+    from inbox_assets.corrections import replay as resolve
+    from inbox_assets.publishing.workspace import opened
 
     if not day and not subject.isdecimal():
         raise click.UsageError("Give a delivery's number, or a feed's name with --day.")
@@ -152,6 +157,6 @@ def dismiss(home: Home, subject: str, day: datetime | None, why: str) -> None:
             say(f"{subject} no longer waits for anything on {day.date()}.")
         else:
             feed = work.project.feed(resolve.find(inbox, int(subject)).feed)
-            delivery = resolve.dismiss(inbox, int(subject), actor=actor(), why=why)
+            delivery = resolve.dismiss(inbox, feed, int(subject), actor=actor(), why=why)
             say(f'Dismissed "{delivery.name}" (delivery {delivery.id}).')
         work.tell_dagster(feed)

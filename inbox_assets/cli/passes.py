@@ -19,15 +19,18 @@ from inbox_assets.health.deliveries import advice_for
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect_all
 from inbox_assets.ledger.records import OPEN, Delivery
-from inbox_assets.loading.export import export
 from inbox_assets.loading.retries import hurry
 from inbox_assets.model import Finding, Report, State, counted
 from inbox_assets.project import Project
+from inbox_assets.publishing.export import export
 
 if TYPE_CHECKING:
     from inbox_assets.orchestration.launch import Launcher
 
 _TOLD = 10
+_LEFT = ("waiting", "arriving", "too_old", "late", "not_ready", "stray", "future")
+_NO_FEED = ("orphan", "unwatched")
+"""With `_LEFT`, the problems that a pass tells of, though they are none of its deliveries'."""
 _KEYS = "feed day part version name reason rows_read rows_loaded rows_rejected run_id"
 
 
@@ -82,8 +85,11 @@ class Pass:
     def backfill(self, feed: Feed, first: date, last: date) -> None:
         ledger = self.inbox.ledger
         self._feeds.add(feed.name)
+        # One that moves to other days, or has waited for that, is told of too.
+        before = [d.id for d in (*ledger.current(feed.name, first, last), *ledger.open(feed.name))]
         self.launcher.backfill(feed, first, last)
         self._ids.update(delivery.id for delivery in ledger.current(feed.name, first, last))
+        self._ids.update(before)
 
     def tell_dagster(self, feed: Feed) -> None:
         """Carry out what has just gone on record. Only a fault of our own is the command's."""
@@ -107,12 +113,9 @@ class Pass:
         findings = [*self.findings, *(f for d in self.deliveries for f in self._findings(d))]
         grave = any(finding.severity == "error" for finding in findings)
         for problem in survey.problems:
-            if problem.feed in self._feeds and problem.kind in (
-                "waiting",
-                "late",
-                "not_ready",
-                "stray",
-            ):
+            if (problem.feed in self._feeds and problem.kind in _LEFT) or problem.kind in _NO_FEED:
+                if problem.delivery and problem.kind == "arriving":
+                    continue
                 message = problem.message if problem.file else f"{problem.feed}, {problem}"
                 findings.append(Finding(problem.kind, message, "warn", problem.file))
         findings += [replace(finding_of(error), severity="warn") for error in untold]
@@ -135,7 +138,7 @@ class Pass:
             rest = [
                 f
                 for f in report.findings[len(self.errors) :]
-                if f.file not in held or f.code in ("waiting", "old_version")
+                if f.file not in held or f.code in (*_LEFT, "old_version")
             ]
             show_report(replace(report, findings=tuple(rest)), as_json=False)
         for error in self.errors:
@@ -157,6 +160,8 @@ class Pass:
         rows = sum(delivery.rows_loaded or 0 for delivery in good)
         words = [f"{counted(len(good), 'file')} {verb} ({counted(rows, 'row')})"] * bool(good)
         words += [f"{count:,} {state}" for state, count in states.items()]
+        left = sum(sighting.code == "unstable" for sighting in self.inbox.ledger.waiting(feed.name))
+        words += [f"{counted(left, 'file')} left for the next pass"] * bool(left)
         if words or not own:
             say(f"{feed.name}: {', '.join(words) or 'nothing new'}")
         held = [d for d in own if d.attention or d.state == State.QUARANTINED]

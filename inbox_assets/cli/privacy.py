@@ -28,20 +28,29 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
 
     A VALUE of - is read from standard input, which keeps it out of the shell's history.
     """
+    from inbox_assets import tasks
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
-    from inbox_assets.loading.workspace import opened
+    from inbox_assets.former import former_feeds
     from inbox_assets.privacy.erase import find, record
+    from inbox_assets.publishing.workspace import opened
 
     value = sys.stdin.readline().rstrip("\r\n") if value == "-" else value
     with one_pass(home) as work:
-        chosen = work.project.feed(feed)
+        former = former_feeds(work.inbox).get(feed)
+        chosen = former.read(work.inbox) if former else work.project.feed(feed)
         models = [model.name for model in work.project.models_over(feed)]
+        if former:
+            # A model that read it can no longer be read, so any such may hold the person.
+            stored = (name for _, name, _ in work.inbox.store.tables(["models"]))
+            models = [name for name in stored if name not in work.project.models]
         with opened(work.inbox, chosen) as workspace:
             reach = find(workspace, column, value, models)
             if yes:
                 record(workspace, column, value, reach, models, unloaded=unloaded, actor=actor())
-        if yes:
+        if yes and former:
+            tasks.finish_for_former(work.inbox)
+        elif yes:
             work.tell_dagster(chosen)
     staying = [] if unloaded else reach.unloaded
     going = [*reach.files, *(reach.unloaded if unloaded else [])]
@@ -117,8 +126,8 @@ def inventory(home: Home, html: str | None, as_json: bool) -> None:
 
     with session(home) as (inbox, project):
         # A record with a feed left out would mislead.
-        if project.errors:
-            raise ConfigError("\n".join(project.errors.values()))
+        if errors := {n: why for n, why in project.errors.items() if n not in project.feeds}:
+            raise ConfigError("\n".join(errors.values()))
         feeds, now = gather(inbox, project), inbox.clock.now()
     if as_json:
         show_json(feeds)
@@ -126,7 +135,7 @@ def inventory(home: Home, html: str | None, as_json: bool) -> None:
         write_page(html, inventory_page(feeds, now))
     for feed in () if html or as_json else feeds:
         say(": ".join(filter(None, [feed["feed"], feed["description"]])))
-        say(f"Source: {feed['source']}")
+        say(f"Source: {feed['source']}" + ("" if feed["loads"] else ", no longer collected from"))
         say(f"Personal columns: {', '.join(feed['personal_columns']) or 'none declared'}")
         say(f"Erasures on record: {len(feed['erasures'])}\n")
         show_table(

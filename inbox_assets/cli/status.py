@@ -17,7 +17,16 @@ if TYPE_CHECKING:
 
 _COLOURS = {"loaded": "green", "partial": "yellow", "late": "yellow", "quarantined": "red"}
 _LISTS = {
-    "waiting": ("waiting", "arriving", "retrying", "exhausted", "stuck", "stray"),
+    "waiting": (
+        "waiting",
+        "arriving",
+        "retrying",
+        "exhausted",
+        "stuck",
+        "stray",
+        "interrupted",
+        "idle",
+    ),
     "late": ("late", "not_ready", "incomplete"),
     "quarantined": ("quarantined", "duplicate", "vanished"),
     "stale": ("stale",),

@@ -64,6 +64,8 @@ def _days(value: Any) -> Days:
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     if text == "daily":
         return Days()
+    if text == "any":
+        return Days(frozenset())
     weekdays: set[int] = set()
     for span in re.split(r"[,\s]+", re.sub(r"\s*-\s*", "-", text.lower().strip())):
         first, last = _weekday(span.partition("-")[0]), _weekday(span.rpartition("-")[2])

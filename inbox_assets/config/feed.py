@@ -101,6 +101,26 @@ class Feed:
         """Changes only with what gives a file its part."""
         return _digest([self.files.pattern, self.files.on_second_file, self.files.day_from])
 
+    @cached_property
+    def dating(self) -> str:
+        """Changes only with what gives a row its day."""
+        files = self.files
+        if not files.day_from:
+            offset = files.arrival_offset.total_seconds()
+            return _digest([files.pattern, files.day_format, offset, self.timezone])
+        columns = [table.column(files.day_from) for table in self.tables.values()]
+        own = {
+            (c.name, c.type, c.formats, c.type == "timestamp" and self.timezone) for c in columns
+        }
+        return _digest([sorted(own), self.locale, self.by_instants])
+
+    @cached_property
+    def by_instants(self) -> bool:
+        """Whether a delivery covers instants, not days. The ledger holds none that is personal."""
+        name = self.files.day_from
+        columns = [table.column(name) for table in self.tables.values()] if name else []
+        return bool(columns) and all(c.type == "timestamp" and not c.personal for c in columns)
+
     def table_path(self, table: str, *keys: str | int) -> tuple[str | int, ...]:
         """Where a table's key stands in the file, for `file.error`."""
         return ("tables", table, *keys) if table else keys
@@ -166,6 +186,9 @@ def _tables(file: YamlFile, head: _Head) -> dict[str, Table]:
     for name in head.tables:
         if not _NAME.fullmatch(name):
             raise file.error(("tables", name), "must be named with A to Z, digits and _ only")
+        if (twin := next(n for n in head.tables if n.lower() == name.lower())) != name:
+            reason = f'differs from "{twin}" only in letter case, which SQL ignores; rename one'
+            raise file.error(("tables", name), reason)
     tables = head.tables or {"": file.parse(Table, own)}
     if head.files.day_from:
         for table in tables.values():

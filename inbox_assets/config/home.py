@@ -39,6 +39,11 @@ class Home:
         return self.private / "ledger.sqlite"
 
     @property
+    def prepared(self) -> Path:
+        """Says for which feed files the folders, the tables and the catalog were made."""
+        return self.private / "prepared.json"
+
+    @property
     def metrics(self) -> Path:
         return self.private / "metrics.prom"
 
@@ -60,6 +65,10 @@ class Home:
             if path.suffix.lower() in (".yaml", ".yml"):
                 found.setdefault(path.stem, []).append(path)
         return found
+
+    def retired(self, feed: str) -> Path:
+        """Where the file of a feed that loads no more is kept."""
+        return self.root / "feeds" / f"{feed}.yaml.retired"
 
     def model_files(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted((self.root / "models").glob("[!.]*.sql"))}

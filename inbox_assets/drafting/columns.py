@@ -13,7 +13,7 @@ from inbox_assets.drafting.draft import DraftColumn, DraftTable
 from inbox_assets.drafting.number_columns import draft_number
 from inbox_assets.drafting.probe import Hints, probe
 from inbox_assets.drafting.samples import Sample, Values
-from inbox_assets.loading.values import locales
+from inbox_assets.values import locales
 
 _NO_VALUE = {"na", "n/a", "#n/a", "n.a.", "null", "none", "nil", "nan", "\\n", "-", "--", "—", "?"}
 _TREES = ("xml", "json", "jsonl")

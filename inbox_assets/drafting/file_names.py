@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from inbox_assets.loading.values.locales import date_order
+from inbox_assets.values.locales import date_order
 
 _MARK = {"-": "-", "_": "_", ".": r"\.", " ": " "}
 _TIME_AFTER = r"(?=(?:\d{4}|\d{6}|\d{9})?(?!\d))"

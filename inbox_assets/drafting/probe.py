@@ -10,7 +10,7 @@ from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
 from inbox_assets.drafting.samples import Values
 from inbox_assets.formats.contract import Batch
-from inbox_assets.loading.values import Typer
+from inbox_assets.values import Typer
 
 
 @dataclass(frozen=True)

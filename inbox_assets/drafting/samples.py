@@ -16,9 +16,9 @@ from inbox_assets.formats.contract import Batch, Notes, Request, until_settled
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.totals import FOOTER, is_labelled
-from inbox_assets.loading.values.buffers import numbers_of, strings_of
-from inbox_assets.loading.values.cells import Cells, tidy
 from inbox_assets.model import Finding
+from inbox_assets.values.buffers import numbers_of, strings_of
+from inbox_assets.values.cells import Cells, tidy
 
 _KEPT_IN_FULL = 20_000
 _OUTLINE = bytes.maketrans(b"12345678", b"9" * 8)

@@ -26,7 +26,7 @@ def load_contract(profile: Profile) -> Contract:
 
         return json_contract(path)
 
-    from inbox_assets.loading.check import check_file
+    from inbox_assets.corrections.dry_run import check_file
 
     feed = _feed(path)
     kind = "csv" if keys.content_format == "csv" else "fixed"

@@ -8,6 +8,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.health.deliveries import advice_for
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import Day, Delivery, Slot
+from inbox_assets.loading.evidence import WARNINGS
 from inbox_assets.model import Severity, Verdict, blocked
 
 _SHOWN = 10
@@ -27,13 +28,13 @@ def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> Day
     ledger = inbox.ledger
     known = ledger.days(feed.name, day, day).get(day) or Day(feed.name, day)
     slots = ledger.slots(feed.name, day)
-    ids = {id for slot in slots[:_SHOWN] for id in (slot.ham, slot.current)}
+    ids = {slot.delivery for slot in slots[:_SHOWN]}
     held = [delivery for delivery in held if delivery.day <= day <= delivery.last_day]
     warned = [d for d in ledger.current_with_warnings(feed.name, day) if not d.attention]
     said: dict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for delivery in [*held, *warned]:
         for verdict in [*delivery.outcome.verdicts, *_remarks(feed, delivery)]:
-            if verdict.blocks and not delivery.attention:
+            if not verdict.message or (verdict.blocks and not delivery.attention):
                 continue
             text = _words(delivery, verdict)
             advice = advice_for(feed, delivery) if verdict.blocks else ""
@@ -54,11 +55,16 @@ def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> Day
 
 def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
     """Warnings that fail no gate, such as an undeclared column."""
-    first, gates = next(iter(feed.tables)), {v.gate for v in delivery.outcome.verdicts}
+    first, gates = next(iter(feed.tables)), {v.gate for v in delivery.outcome.verdicts if v.message}
     remarks = [
         Verdict("schema", True, finding.message, "warn", first)
         for finding in delivery.outcome.findings
         if finding.code in ("undeclared_column", "unread_member", "other_sheet", "other_records")
+    ]
+    remarks += [
+        Verdict("shrink", False, finding.message, "warn", first)
+        for finding in delivery.outcome.findings
+        if finding.code in WARNINGS
     ]
     if delivery.rows_rejected and "rejected" not in gates:
         remarks.append(

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.health.problem import Problem, checks_page
 from inbox_assets.inbox import Inbox
+from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.records import TRIES, Delivery, Sighting
-from inbox_assets.model import State, printable
+from inbox_assets.model import State, counted, listed, printable, rows_of_days
 
 _STUCK_AFTER = timedelta(minutes=30)
 _WARNINGS_LAST = timedelta(days=3)
@@ -26,7 +27,11 @@ def advice_for(feed: Feed, delivery: Delivery) -> str:
         span = f"--from {delivery.day} --to {delivery.last_day}"
         steps.append(f"After a fix to the feed file: inbox-assets backfill {feed.name} {span}")
     if delivery.acceptable:
-        steps.append(f"To load it as it is: inbox-assets replay {feed.name} --accept {delivery.id}")
+        going = delivery.outcome.would_remove
+        cost = f", which removes {rows_of_days(going)}" if going else ""
+        steps.append(
+            f"To load it as it is{cost}: inbox-assets replay {feed.name} --accept {delivery.id}"
+        )
     steps.append(f"To leave it at that: inbox-assets dismiss {delivery.id}")
     if delivery.outcome.reports:
         steps.insert(
@@ -67,6 +72,19 @@ def unfinished(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
             yield Problem("arriving", message=message, severity="warn", alerts=False, **about)
 
 
+def in_the_future(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
+    for delivery in inbox.ledger.current(feed.name, feed.day_of(now) + timedelta(days=1), date.max):
+        if delivery.dated_by == feed.dating:
+            yield Problem(
+                "future",
+                message=f"It stands on {delivery.last_day}, which has not come. It was loaded "
+                "while the clock was ahead, or the clock is behind now.",
+                advice=f"To take it out: {rollback_command(delivery, delivery.last_day)}\n"
+                "To load it on its right day: copy it from tamam to the inbox",
+                **_about(feed, delivery),
+            )
+
+
 def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
     """What is the same in many files, such as an undeclared column, is told once."""
     told = set()
@@ -81,7 +99,7 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
             if delivery.accepted and not failed and finding.code != "undeclared_column":
                 continue
             subject = f"{finding.code}/{finding.column}/{finding.message}"
-            if failed or finding.code == "old_version":
+            if failed or finding.code in ("old_version", "no_row_back", "fewer_rows"):
                 subject = f"{finding.code}/{delivery.id}"
             if subject not in told:
                 told.add(subject)
@@ -97,7 +115,17 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
 def waiting(
     feed: Feed, sightings: Sequence[Sighting], now: datetime, patience: timedelta
 ) -> Iterator[Problem]:
-    for sighting in sightings:
+    if old := [printable(s.path) for s in sightings if s.code == "too_old"]:
+        yield Problem(
+            "too_old",
+            feed.name,
+            str(len(old)),
+            f"{counted(len(old), 'file')} last written before the feed's start, with no day in "
+            f"the name: {listed(old, 3)}.",
+            f"To load a copy of one: inbox-assets import {feed.name} FILE --day DAY",
+            "warn",
+        )
+    for sighting in (sighting for sighting in sightings if sighting.code != "too_old"):
         path, serious = printable(sighting.path), sighting.needs_a_person
         yield Problem(
             "waiting" if serious else "arriving",
@@ -129,7 +157,7 @@ def strays(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
 
 
 def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
-    table = next((v.table for v in delivery.outcome.verdicts), next(iter(feed.tables)))
+    table = next((v.table for v in delivery.outcome.verdicts if v.message), next(iter(feed.tables)))
     return {
         "feed": feed.name,
         "subject": subject or str(delivery.id),

@@ -19,9 +19,9 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake import naming
 from inbox_assets.intake.connection import SHORT_WAIT, Connection
 from inbox_assets.intake.walk import own_directories, visible
-from inbox_assets.loading.erased import Erased
 from inbox_assets.model import counted, printable
 from inbox_assets.project import Project
+from inbox_assets.reading.erased import Erased
 from inbox_assets.sources.connect import describe
 from inbox_assets.sources.contract import Entry
 

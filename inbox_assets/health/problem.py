@@ -23,11 +23,17 @@ TITLES = {
     "not_ready": "the summary is not ready",
     "incomplete": "a day is incomplete",
     "warning": "a delivery loaded with a warning",
+    "interrupted": "work was cut off",
+    "idle": "no pass has run",
+    "future": "a day in the future is loaded",
+    "orphan": "a feed has no file",
+    "unwatched": "files wait in an inbox that no feed has",
+    "too_old": "files from before the start are left",
     "stale": "days were built under an older feed file",
     "run": "a run failed",
     "alerts": "alerts cannot be sent",
 }
-OPERATIONAL = ("broken", "source", "exhausted", "stuck", "run", "alerts")
+OPERATIONAL = ("broken", "source", "exhausted", "stuck", "idle", "run", "alerts")
 """The kinds that say that we ourselves are not well."""
 
 

@@ -7,13 +7,14 @@ from datetime import date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.errors import InboxError
-from inbox_assets.health import deliveries, lateness
+from inbox_assets.health import deliveries, former, lateness, models, passes
 from inbox_assets.health.problem import Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.dating import backfill_command
 from inbox_assets.intake.scan import peek
 from inbox_assets.ledger.records import Day, days_between
-from inbox_assets.model import counted, model_name
+from inbox_assets.model import counted, model_name, quoted
 from inbox_assets.project import Project
 
 _RECENT = timedelta(days=3)
@@ -63,7 +64,8 @@ class Survey:
 def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
     """With `look`, a folder is listed now. Otherwise, as for any server, its last scan tells."""
     result = Survey()
-    result.others += _models(inbox, project)
+    result.others += models.problems(inbox, project)
+    result.others += former.problems(inbox, project)
     for name, error in project.errors.items():
         result.others.append(Problem("broken", name, "", error, place=checks_page(*shown_at(name))))
     for name, feed in project.feeds.items():
@@ -85,6 +87,9 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
     problems = [
         *deliveries.held_back(inbox, feed),
         *deliveries.unfinished(inbox, feed, now),
+        *deliveries.in_the_future(inbox, feed, now),
+        *passes.interrupted(inbox, feed.name),
+        *passes.idle(inbox, feed, sightings, now),
         *lateness.late(inbox, feed, days, now),
         *deliveries.waiting(feed, sightings, now, project.settings.alert_waiting_after),
         *deliveries.strays(inbox, feed),
@@ -123,48 +128,23 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
                 alerts=day >= recent,
                 place=place,
             )
-    if stale := inbox.ledger.stale_days(feed.name, feed.rules):
-        span = f"{stale[0]} to {stale[-1]}" if len(stale) > 1 else str(stale[0])
-        yield Problem(
-            "stale",
-            feed.name,
-            "",
-            f"Built under an older feed file: {counted(len(stale), 'day')}, {span}.",
-            f"To rebuild: inbox-assets backfill {feed.name} --from {stale[0]} --to {stale[-1]}",
-            "warn",
-            alerts=False,
-        )
-
-
-def _models(inbox: Inbox, project: Project) -> Iterator[Problem]:
-    for model in project.models.values():
-        from inbox_assets.modelling.plan import plan
-
-        if model.key in project.errors:
-            continue
-        place = checks_page("models", model.name)
-        recent = inbox.clock.now().date() - _RECENT
-        for day, built in inbox.ledger.model_days(model.key).items():
-            for verdict in built.verdicts:
-                if verdict.blocks or day >= recent:
-                    advice = f"It is built again when {model.label} or an input changes."
-                    subject = f"{verdict.gate}/{day}"
-                    yield Problem(
-                        "check",
-                        model.key,
-                        subject,
-                        verdict.message,
-                        advice,
-                        verdict.severity,
-                        day,
-                        place=place,
-                    )
-        if model.reads_itself and (waits := plan(inbox, model, project.feeds).waits):
-            day, name = waits
-            message = f"It and all later days wait for {name}."
-            advice = (
-                ""
-                if "." in name
-                else f"If that will never come: inbox-assets dismiss {name} --day {day}"
+    misplaced = [d for d in inbox.ledger.dated_otherwise(feed.name, feed.dating) if d.is_current]
+    stale = {
+        *inbox.ledger.stale_days(feed.name, feed.rules),
+        *(x for d in misplaced for x in d.days),
+    }
+    if stale:
+        first, last = min(stale), max(stale)
+        span = f"{first} to {last}" if first < last else str(first)
+        moves = " Their rows may belong on other days." * bool(misplaced)
+        message = f"Built under an older feed file: {counted(len(stale), 'day')}, {span}.{moves}"
+        advice = f"To rebuild: {backfill_command(feed.name, stale)}"
+        yield Problem("stale", feed.name, "", message, advice, "warn", alerts=False)
+    for day, known in days.items():
+        if known.unread and day in stale:
+            message = (
+                f"`ozet` waits for a backfill, since some rows were loaded without "
+                f"{quoted(known.unread)}."
             )
-            yield Problem("incomplete", model.key, str(day), message, advice, day=day, place=place)
+            advice = f"To rebuild: {backfill_command(feed.name, [day])}"
+            yield Problem("stale", feed.name, str(day), message, advice, day=day)

@@ -35,7 +35,7 @@ def publish_health(
     if settings.heartbeat and well:
         last = inbox.ledger.counters("inbox").get("heartbeat", 0)
         try:
-            if at_once or now.timestamp() - last >= _BEAT.total_seconds():
+            if at_once or abs(now.timestamp() - last) >= _BEAT.total_seconds():
                 with inbox.ledger.change(now) as changes:
                     changes.count("inbox", set={"heartbeat": now.timestamp()})
                 channels.ping(settings.heartbeat)

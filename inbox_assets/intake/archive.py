@@ -18,6 +18,14 @@ REPORTS = (".report.json", ".report.html")
 _LONGEST_NAME = 255
 
 
+def archived(inbox: Inbox, delivery: Delivery) -> list[Path] | None:
+    """Its files, if all are kept and the primary one is what was loaded."""
+    paths = [inbox.path(file.kept) for file in delivery.files if file.kept]
+    if len(paths) < len(delivery.files) or not all(path.is_file() for path in paths):
+        return None
+    return paths if disk.digest(paths[0]) == delivery.sha256 else None
+
+
 def destinations(inbox: Inbox, delivery: Delivery, result: State, taken: set[Path]) -> list[Path]:
     """A free place for each file. `taken` holds the places chosen and not yet filled."""
     if result == State.QUARANTINED:

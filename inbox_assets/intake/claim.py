@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from inbox_assets import disk
+from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
@@ -28,6 +29,14 @@ class Arrival:
     identity: Identity
     at: datetime
     fingerprint: str = ""
+
+    @property
+    def turn(self) -> tuple[datetime, int, str]:
+        return self.at, self.files[0].modified, self.files[0].path
+
+    def slot(self, feed: Feed) -> tuple[date | None, str]:
+        """What it shares with its other versions."""
+        return None if feed.files.day_from else self.identity.day, self.identity.part
 
 
 def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> list[Delivery]:
@@ -54,7 +63,7 @@ def intend(
 ) -> list[Delivery]:
     """Number the arrivals, and choose where each file will be."""
     feed = connection.feed
-    ordered = sorted(arrivals, key=lambda a: (a.at, a.files[0].modified, a.files[0].path))
+    ordered = sorted(arrivals, key=lambda arrival: arrival.turn)
     versions: dict[date | None, dict[str, int]] = {}
     drafts = []
     for arrival, directory in zip(ordered, _directories(ordered), strict=True):
@@ -81,6 +90,7 @@ def intend(
                 version_in_name=who.version is not None,
                 arrived_at=arrival.at,
                 named_by=feed.naming,
+                dated_by=feed.dating,
                 claim="move" if feed.source.moves else "leave",
             )
         )
@@ -91,14 +101,26 @@ def settle(
     inbox: Inbox, connection: Connection, intents: Sequence[Delivery], *, begin: bool
 ) -> list[Delivery]:
     """Carry out intents. Without `begin`, finish only those whose first rename has happened."""
-    won, lost, faults = [], [], []
+    won, lost, faults, refused = [], [], [], []
+    stopped: set[tuple[date | None, str]] = set()
     for intent in intents:
+        # A later version stays too, or it would be claimed before the one that it corrects.
+        if (
+            slot := (None if connection.feed.files.day_from else intent.day, intent.part)
+        ) in stopped:
+            continue
         try:
             with connection.attempt():
                 files = _take_all(inbox, connection, intent, begin)
         except InboxError as fault:
             # The rename may or may not have happened. The next scan looks.
             faults.append(fault)
+            if begin:
+                stopped.add(slot)
+                marks = " ".join(entry_of(file).fingerprint for file in intent.files)
+                reason = f"It cannot be claimed. {fault}"
+                path = intent.files[0].path
+                refused.append(Sighting(path, marks, intent.arrived_at, "refused", reason))
             continue
         if files:
             won.append((intent, files))
@@ -108,7 +130,8 @@ def settle(
     disk.sync_all(path for home in homes if home.exists() for path in (home, home.parent))
     with inbox.ledger.change(inbox.clock.now()) as changes:
         changes.forget(lost)
-        changes.put_sightings(connection.feed.name, [], [d.files[0].path for d, _ in won])
+        left = [d.files[0].path for d, _ in won if d.claim != "import"]
+        changes.put_sightings(connection.feed.name, refused, left)
         claimed = [changes.update(d, "claimed", claimed=True, files=files) for d, files in won]
     for directory in {inbox.path(f.kept).parent for d in lost for f in d.files if f.kept} - homes:
         with suppress(OSError):
@@ -170,6 +193,14 @@ def _take(inbox: Inbox, connection: Connection, file: File) -> File | None:
             return _taken(inbox, connection, file)
         except OSError as error:
             if error.errno != errno.EXDEV:
+                # A rename is refused by a folder, and the error names the file.
+                folders = (
+                    (connection.folder / file.path).parent,
+                    target.parent,
+                    target.parent.parent,
+                )
+                shut = (f for f in folders if f.exists() and not os.access(f, os.W_OK))
+                error.filename = next(shut, error.filename)
                 raise TransientError(disk.explain(error, printable)) from None
     try:
         if file.origin != file.path:

@@ -9,6 +9,7 @@ from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import LONG_WAIT, SHORT_WAIT, Connection
 from inbox_assets.intake.scan import scan
+from inbox_assets.ledger.records import Scan
 from inbox_assets.sources.connect import describe
 
 _AFTER_A_FAULT = timedelta(minutes=1)
@@ -26,16 +27,22 @@ def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
 def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:
     """By `files.poll`. A file that was still settling does not wait a whole turn."""
     poll, last = feed.files.poll, inbox.ledger.last_scan(feed.name)
-    if poll is None or last is None:
+    if poll is None or last is None or last.at > inbox.clock.now():
         return True
     if any(sighting.code == "unstable" for sighting in inbox.ledger.waiting(feed.name)):
         return True
-    turn = (
-        last.at + poll if isinstance(poll, timedelta) else poll.after(last.at.astimezone(feed.zone))
-    )
+    turn = next_scan(feed, last)
     if last.error:
         turn = min(turn or last.at + _AFTER_A_FAULT, last.at + _AFTER_A_FAULT)
     return turn is not None and inbox.clock.now() >= turn
+
+
+def next_scan(feed: Feed, last: Scan) -> datetime | None:
+    """The earliest that `files.poll` allows."""
+    poll = feed.files.poll or timedelta(0)
+    return (
+        last.at + poll if isinstance(poll, timedelta) else poll.after(last.at.astimezone(feed.zone))
+    )
 
 
 def collect(

@@ -11,8 +11,9 @@ from inbox_assets.errors import BadFile, TransientError
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.stability import wait_for
+from inbox_assets.ledger.life import Step
 from inbox_assets.ledger.records import Delivery, File
-from inbox_assets.model import State, printable
+from inbox_assets.model import printable
 from inbox_assets.sources.download import Changed, download
 
 _LOOKS = 3
@@ -89,7 +90,7 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
     file = delivery.files[index]
     name, target = printable(file.name), path_of(inbox, file)
     with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
-        delivery = changes.update(delivery, state=State.DOWNLOADING)
+        delivery = changes.update(delivery, step=Step.DOWNLOAD)
     for _ in range(_LOOKS):
         try:
             with connection.attempt():
@@ -122,7 +123,7 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
         raise TransientError(f"The copy of {name} differs from its original.")
     with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
         size = path_of(inbox, delivery.files[0]).stat().st_size
-        return changes.update(delivery, state=State.PARSING, size=size)
+        return changes.update(delivery, step=Step.BEGIN, size=size)
 
 
 def _take_again(inbox: Inbox, connection: Connection, delivery: Delivery) -> None:

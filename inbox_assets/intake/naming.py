@@ -1,12 +1,13 @@
 """What a file's name says: whether it is the feed's, and its day, part and version."""
 
 import re
+import shlex
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.ledger.records import Naming
+from inbox_assets.ledger.records import Delivery, Naming
 from inbox_assets.model import printable
 
 _UNFINISHED = (".part", ".tmp", ".swp", ".filepart", ".crdownload")
@@ -82,6 +83,39 @@ def identify(feed: Feed, path: str, arrived_at: datetime, day: date | None = Non
     return Identity(day, *_part(feed, path, groups), _version(feed, groups))
 
 
+def part_today(feed: Feed, delivery: Delivery) -> str | None:
+    """None where today's pattern does not read its name."""
+    path = delivery.files[0].path
+    if delivery.named_by == feed.naming:
+        return delivery.part
+    try:
+        found = match(feed, path) and identify(feed, path, delivery.arrived_at, delivery.day)
+    except NotClaimable:
+        return None
+    return found.part if found else None
+
+
+def rollback_command(delivery: Delivery, day: date) -> str:
+    part = f" --part {shlex.quote(delivery.part)}" if delivery.part else ""
+    return f"inbox-assets rollback {delivery.feed} {day}{part}"
+
+
+def stem(feed: Feed, path: str) -> str:
+    """What two versions of one file have in common: the name without its stated version."""
+    name = _normal(path if has_directories(feed) else path.rpartition("/")[2])
+    found = feed.files.regex.fullmatch(name) if feed.files.has("version") else None
+    if found and found["version"]:
+        return name[: found.start("version")] + name[found.end("version") :]
+    return name
+
+
+def written_on(feed: Feed, modified: int) -> date | None:
+    """A file's own day, where it may have lain on the source for long and nothing else dates it."""
+    if feed.source.moves or feed.files.has("day") or feed.files.day_from or modified <= 0:
+        return None
+    return feed.day_of(datetime.fromtimestamp(min(modified // 10**9, 2**35), UTC))
+
+
 def check_day(feed: Feed, day: date, now: datetime) -> None:
     """Dagster has no partition for a day before the start or after today."""
     if day < feed.start:
@@ -123,11 +157,7 @@ def _part(feed: Feed, path: str, groups: dict[str, str | None]) -> tuple[str, Na
         return fold_part(groups.get("part") or ""), "pattern"
     by_name = not files.has("day") and not files.day_from and files.on_second_file != "replace"
     if by_name or files.on_second_file == "add":
-        name = _normal(path if has_directories(feed) else path.rpartition("/")[2])
-        # Two versions of one file are one part, though their names differ.
-        if groups.get("version") and (found := files.regex.fullmatch(name)):
-            name = name[: found.start("version")] + name[found.end("version") :]
-        return fold_part(name), "name"
+        return fold_part(stem(feed, path)), "name"
     return "", "none"
 
 

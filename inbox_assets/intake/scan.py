@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from inbox_assets import disk
@@ -19,11 +19,14 @@ from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
 from inbox_assets.ledger.records import Delivery, Scan, Sighting
 from inbox_assets.model import printable
+from inbox_assets.sources.contract import Entry
 
-_UNSTABLE = "It has not yet held still for `files.stable_for`."
+_UNSTABLE = "It has not yet held still for `files.stable_for`, so it may still be growing."
 _NAME_HELD = "An earlier file of its name is still in the claim directory."
 _SCAN_NOTED_EVERY = timedelta(minutes=1)
 _PASSING_FAULT = timedelta(minutes=5)
+_CLOCK_AHEAD = timedelta(hours=1)
+_BEHIND = "It waits for an earlier file of its day and part, which has not yet held still."
 
 
 @dataclass
@@ -37,6 +40,7 @@ def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
     """Raises `Busy` where another scan of the feed does not end soon."""
     feed = connection.feed
     with inbox.lock(feed.name, "intake", wait=20):
+        _follow_clock(inbox, feed)
         try:
             try:
                 scanned = _Look(inbox, connection).run(neighbours)
@@ -58,8 +62,18 @@ def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
         a.files[0].path: Sighting(a.files[0].path, "", a.at, "unstable", ready) for a in arrivals
     }
     known = inbox.ledger.waiting(connection.feed.name)
+    # Only a claim can show that the inbox lets it go again.
+    seen |= {s.path: s for s in known if s.code == "refused" and s.path in seen}
     elsewhere = {s.path: s for s in known if posixpath.dirname(s.path) not in listing.listed}
     return sorted((elsewhere | look.seen | seen).values(), key=lambda sighting: sighting.path)
+
+
+def _follow_clock(inbox: Inbox, feed: Feed) -> None:
+    """What a clock that ran ahead has put off is due now."""
+    now, last = inbox.clock.now(), inbox.ledger.last_scan(feed.name)
+    if last and last.at > now + _CLOCK_AHEAD:
+        with inbox.ledger.change(now) as changes:
+            changes.bring_forward(feed.name)
 
 
 def _note_scan(inbox: Inbox, feed: Feed, fault: InboxError | None) -> None:
@@ -70,7 +84,7 @@ def _note_scan(inbox: Inbox, feed: Feed, fault: InboxError | None) -> None:
         alarm_at = min(alarm_at, (last and last.alarm_at) or alarm_at)
     if not last or last.error != error or feed.files.poll or now - last.at >= _SCAN_NOTED_EVERY:
         with inbox.ledger.change(now) as changes:
-            changes.put_scan(Scan(feed.name, now, error, alarm_at))
+            changes.put_scan(Scan(feed.name, now, error, alarm_at, last.at if last else None))
 
 
 class _Look:
@@ -79,6 +93,7 @@ class _Look:
         self.now = inbox.clock.now()
         self.before: dict[str, Sighting] = {}
         self.seen: dict[str, Sighting] = {}
+        self.unstable: dict[tuple[date | None, str], list[Arrival]] = {}
         self.scanned = Scanned()
 
     def run(self, neighbours: Sequence[Feed]) -> Scanned:
@@ -115,7 +130,16 @@ class _Look:
             reason = f"{fault} Ask for access, or add it to `files.ignore`."
             self.seen[path] = replace(self._sight(path, ""), code="unreadable", reason=reason)
         found = candidates(connection, listing.entries, neighbours, left.entries)
-        return listing, [arrival for each in found if (arrival := self._arrival(each, left))]
+        arrivals = [arrival for each in found if (arrival := self._arrival(each, left))]
+        return listing, [arrival for arrival in arrivals if not self._is_behind(arrival)]
+
+    def _is_behind(self, arrival: Arrival) -> bool:
+        """A correction that is ready sooner must not be claimed before its original."""
+        ahead = [o for o in self.unstable.get(arrival.slot(self.feed), ()) if o.turn < arrival.turn]
+        if ahead:
+            path = arrival.files[0].path
+            self.seen[path] = Sighting(path, arrival.fingerprint, arrival.at, "unstable", _BEHIND)
+        return bool(ahead)
 
     def _sight(self, path: str, fingerprint: str) -> Sighting:
         before = self.before.get(path)
@@ -156,16 +180,24 @@ class _Look:
                 stays = replace(sighting, code=obstacle.code, reason=str(obstacle))
                 self.seen[candidate.path] = stays
             return None
-        folder = self.connection.folder
-        if not self._is_ready(
-            sighting, candidate.entries[0].size, folder and folder / candidate.path
-        ):
+        first, folder = candidate.entries[0], self.connection.folder
+        if self._is_from_before_start(first):
+            reason = "It was last written before the feed's start, and its name has no day."
+            self.seen[candidate.path] = replace(sighting, code="too_old", reason=reason)
+            return None
+        files = tuple(map(file_of, candidate.entries))
+        arrival = Arrival(files, identity, sighting.since, candidate.fingerprint)
+        if not self._is_ready(sighting, first.size, folder and folder / candidate.path):
+            self.unstable.setdefault(arrival.slot(self.feed), []).append(arrival)
             return None
         if any(e.name in left.names and e not in left.entries for e in candidate.entries):
             self.seen[candidate.path] = replace(sighting, code="unstable", reason=_NAME_HELD)
             return None
-        files = tuple(map(file_of, candidate.entries))
-        return Arrival(files, identity, sighting.since, candidate.fingerprint)
+        return arrival
+
+    def _is_from_before_start(self, entry: Entry) -> bool:
+        written = naming.written_on(self.feed, entry.modified)
+        return written is not None and written < self.feed.start
 
     def _has_regrown(self, growth: watch.Growth) -> bool:
         path = watch.local_path(self.inbox, self.connection, growth)

@@ -10,6 +10,7 @@ from pathlib import Path
 from inbox_assets import disk
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.versions import next_version
 from inbox_assets.ledger.records import OPEN, Delivery
 from inbox_assets.model import State
 from inbox_assets.sources.contract import Entry
@@ -46,7 +47,12 @@ def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
         else:
             entry = FolderSource(inbox.home.root).stat(file.kept) if file.kept else None
         if entry and (entry.size, entry.modified) != (file.size, file.modified):
-            if not _only_touched(inbox, delivery, entry, now):
+            if _only_touched(inbox, delivery, entry, now):
+                continue
+            # A person may be mending it. That waits for their `replay`.
+            if delivery.state == State.QUARANTINED and not _has_only_grown(inbox, delivery):
+                over.append(delivery)
+            else:
                 grown.append(Growth(delivery, entry))
         elif not entry or now >= since + WATCH:
             over.append(delivery)
@@ -81,22 +87,11 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
     directory = f"data/{old.feed}/isleniyor/{os.urandom(4).hex()}"
     primary = replace(old.files[0], size=growth.entry.size, modified=growth.entry.modified)
     files = (replace(primary, tag=growth.entry.tag), *old.files[1:])
+    # A file of our own is brought to `isleniyor` by the load; one at the source is fetched.
+    files = tuple(replace(f, kept=f"{directory}/{f.name}") if f.origin else f for f in files)
+    edit = {} if _has_only_grown(inbox, old) else {"edit_of": old.id, "edited_by": "unknown"}
     with inbox.ledger.change(now) as changes:
-        scope = None if connection.feed.files.day_from else old.day
-        last = changes.last_versions(old.feed, scope).get(old.part, 0)
-        draft = Delivery(
-            **{name: getattr(old, name) for name in _INHERITED},
-            id=0,
-            # A file of our own is brought to `isleniyor` by the load; one at the source is fetched.
-            files=tuple(
-                replace(file, kept=f"{directory}/{file.name}") if file.origin else file
-                for file in files
-            ),
-            size=growth.entry.size,
-            version=old.version if old.version_in_name else last + 1,
-            arrived_at=now,
-        )
-        (new,) = changes.add([draft])
+        new = next_version(changes, connection.feed, old, files, arrived_at=now, **edit)
         note = f"Its writer went on; the whole file is delivery {new.id}."
         changes.update(
             old,
@@ -114,17 +109,12 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
     return new
 
 
-_INHERITED = (
-    "feed",
-    "name",
-    "day",
-    "last_day",
-    "part",
-    "naming",
-    "version_in_name",
-    "claim",
-    "named_by",
-)
+def _has_only_grown(inbox: Inbox, delivery: Delivery) -> bool:
+    """Whether it starts with what was read. One that is still at the source is the sender's."""
+    file = delivery.files[0]
+    if file.origin or not file.kept:
+        return True
+    return disk.digest(inbox.path(file.kept), size=file.size) == delivery.sha256
 
 
 def local_path(inbox: Inbox, connection: Connection, growth: Growth) -> Path | None:

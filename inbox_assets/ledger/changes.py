@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from inbox_assets.ledger import schema
-from inbox_assets.ledger.records import Day, Delivery, Directory, Scan, Sighting, Slot
+from inbox_assets.ledger import life, schema
+from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.records import Day, Delivery, Directory, KnownFeed, Scan, Sighting, Slot
 
 T = TypeVar("T")
 BLOCK = 2000
@@ -47,8 +48,13 @@ class Changes:
         """Drop intents whose file another claimer won."""
         self.delete(schema.deliveries, [delivery.id for delivery in unclaimed])
 
-    def update(self, delivery: Delivery, note: str | None = None, **values: Any) -> Delivery:
+    def update(
+        self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
+    ) -> Delivery:
         """Write only the given columns. A new state, or a note, goes on record as an event."""
+        assert "state" not in values, "only a step changes a state"
+        if step:
+            values["state"] = life.after(step, delivery.state)
         self._updates[delivery.id].update(values)
         changed = delivery.but(**values)
         if note or changed.state != delivery.state:
@@ -74,6 +80,7 @@ class Changes:
 
     def put_feed_file(self, feed: str, version: str, text: str) -> None:
         self.put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
+        self.put(schema.feeds, [vars(KnownFeed(feed, version))])
 
     def put_sightings(self, feed: str, seen: Iterable[Sighting], gone: Iterable[str] = ()) -> None:
         def key(path: str) -> dict[str, str]:
@@ -85,6 +92,34 @@ class Changes:
     def put_directories(self, feed: str, seen: Iterable[Directory], gone: Iterable[str]) -> None:
         self.remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
         self.put(schema.directories, [vars(directory) | {"feed": feed} for directory in seen])
+
+    def bring_forward(self, feed: str) -> None:
+        """Nothing of a feed is put off to a later time than now."""
+        now, counters = self._stamp["at"], schema.counters
+        assert isinstance(now, datetime)
+        alerts, scans, directories = schema.alerts.c, schema.scans.c, schema.directories.c
+        times = _D.next_try_at, _D.watch_at, alerts.next_try_at, scans.at, scans.alarm_at
+        for column in (*times, directories.listed_at):
+            later = column.table.update().where(column.table.c.feed == feed, column > now)
+            self.connection.execute(later.values({column: now}))
+        since = counters.c.feed == feed, counters.c.name == "expected_since"
+        later = counters.update().where(*since, counters.c.value > now.timestamp())
+        self.connection.execute(later.values(value=now.timestamp()))
+
+    def rename_feed(self, old: str, new: str, deliveries: Iterable[Delivery]) -> None:
+        """`new` has no history. The deliveries come with their files' new paths."""
+        for table in schema.metadata.sorted_tables:
+            if "feed" in table.c:
+                self.connection.execute(table.delete().where(table.c.feed == new))
+                self.connection.execute(table.update().where(table.c.feed == old).values(feed=new))
+        for delivery in deliveries:
+            self.update(delivery, files=delivery.files, outcome=delivery.outcome)
+
+    def reword(self, feed: str, old: str, new: str) -> None:
+        """In a feed's events and alerts."""
+        for column in (schema.events.c.note, schema.alerts.c.body, schema.alerts.c.key):
+            own = column.table.update().where(column.table.c.feed == feed)
+            self.connection.execute(own.values({column: sa.func.replace(column, old, new)}))
 
     def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
         self.connection.execute(schema.journal.insert().values(feed=feed, moves=moves))

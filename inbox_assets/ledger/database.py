@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from inbox_assets.errors import ConfigError, TransientError, database_fault
-from inbox_assets.ledger import schema
+from inbox_assets.ledger import migrations, schema
 
 _BUSY_SECONDS = 60
 _WRITER = 0x1B0C5
@@ -29,7 +29,7 @@ class Database:
         _check_place(path, url, moving_in)
         self._engine = _postgres(url) if url else _sqlite(path)
         with self.reading() as connection:
-            current = schema.stored_version(connection) == schema.VERSION
+            current = migrations.stored_version(connection) == schema.VERSION
         if not current:
             # A change of journal mode does not wait for other connections, so first comers queue.
             with FileLock(path.with_suffix(".lock")):
@@ -39,7 +39,7 @@ class Database:
                 with self.writing() as connection:
                     if url:
                         connection.exec_driver_sql("create schema if not exists inbox_assets")
-                    schema.upgrade(connection)
+                    migrations.upgrade(connection)
         if url and not moving_in:
             moved_marker(path).touch()
 

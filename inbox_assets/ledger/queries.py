@@ -17,6 +17,7 @@ from inbox_assets.ledger.records import (
     Delivery,
     Directory,
     Erasure,
+    KnownFeed,
     ModelDay,
     Scan,
     Sighting,
@@ -27,7 +28,8 @@ from inbox_assets.model import State
 R = TypeVar("R")
 _D = schema.deliveries.c
 _S = schema.slots.c
-_LOADED = _S.current.is_not(None)
+_LOADED = _S.current == sa.true()
+_PASSED = _D.result == State.FINISHED, _D.state != State.WITHDRAWN
 
 
 def _waited(now: datetime) -> tuple[Any, ...]:
@@ -105,18 +107,15 @@ class Ledger:
         return sorted(found, key=lambda slot: (slot.day, slot.part))
 
     def slots_of(self, delivery: int) -> list[Slot]:
-        """Where a delivery is current."""
-        return self.records(Slot, schema.slots, _S.current == delivery)
+        found = self.records(Slot, schema.slots, _S.delivery == delivery)
+        return sorted(found, key=lambda slot: slot.day)
 
     def slot_before(self, feed: str, part: str, day: date) -> Slot | None:
-        """The same part on its last loaded day before this one."""
-        query = (
-            sa.select(*schema.columns_of(schema.slots, Slot))
-            .where(_S.feed == feed, _S.part == part, _S.day < day, _S.current.is_not(None))
-            .order_by(_S.day.desc())
-            .limit(1)
-        )
-        return next((Slot(*row) for row in self.rows(query)), None)
+        """The latest of the same part on its last loaded day before this one."""
+        own = _S.feed == feed, _S.part == part, _LOADED
+        last = sa.select(_S.day).where(*own, _S.day < day).order_by(_S.day.desc()).limit(1)
+        found = self.records(Slot, schema.slots, *own, _S.day == last.scalar_subquery())
+        return max(found, key=lambda slot: slot.windows[-1], default=None)
 
     def stale_days(self, feed: str, rules: str) -> list[date]:
         sides = (_S.rules < rules, _S.rules > rules)
@@ -127,6 +126,11 @@ class Ledger:
         table = schema.days
         found = self.records(Day, table, table.c.feed == feed, table.c.day.between(first, last))
         return {day.day: day for day in sorted(found, key=lambda day: day.day)}
+
+    def pruned_days(self, feed: str) -> frozenset[date]:
+        table = schema.days.c
+        query = sa.select(table.day).where(table.feed == feed, table.pruned)
+        return frozenset(day for (day,) in self.rows(query))
 
     def day_after(self, feed: str, day: date) -> date | None:
         """The next loaded day."""
@@ -140,14 +144,44 @@ class Ledger:
 
     def current(self, feed: str, first: date, last: date, *where: Any) -> list[Delivery]:
         """The deliveries whose rows are in `temiz` on any of these days."""
-        ids = sa.select(_S.current).where(_S.feed == feed, _S.day.between(first, last))
+        ids = sa.select(_S.delivery).where(_S.feed == feed, _S.day.between(first, last), _LOADED)
         return self.deliveries(_D.id.in_(ids), *where)
 
     def current_with_warnings(self, feed: str, day: date) -> list[Delivery]:
         return self.current(feed, day, day, _D.warned)
 
-    def current_claimed_otherwise(self, feed: str, day: date, named_by: str) -> list[Delivery]:
-        return self.current(feed, day, day, _D.named_by != named_by)
+    def passed(self, feed: str, first: date, last: date, *where: Any) -> list[Delivery]:
+        """Those that have passed for any of these days, whether or not their rows still stand."""
+        span = _D.day <= last, _D.last_day >= first
+        return self.deliveries(_D.feed == feed, *span, *_PASSED, _D.naming != "manifest", *where)
+
+    def passed_in(self, feed: str, first: date, last: date, parts: Iterable[str]) -> list[Delivery]:
+        # The `coalesce` keeps SQLite from the index of days, which would read all earlier ones.
+        span = _D.last_day >= first, sa.func.coalesce(_D.day, _D.day) <= last
+        return [
+            delivery
+            for some in chunks(parts)
+            for delivery in self.deliveries(_D.feed == feed, _D.part.in_(some), *span, *_PASSED)
+        ]
+
+    def named_otherwise(
+        self, feed: str, first: date, last: date, named_by: str, *, one_day_each: bool
+    ) -> list[Delivery]:
+        near = (_D.day >= first,) if one_day_each else ()
+        return self.passed(feed, first, last, _D.named_by != named_by, *near)
+
+    def dated_otherwise(self, feed: str, dated_by: str) -> list[Delivery]:
+        """Those that have passed, and got their days under other rules."""
+        states = _D.state.in_((State.FINISHED, State.DELIVERING))
+        sides = (_D.dated_by < dated_by, _D.dated_by > dated_by)
+        found = (d for side in sides for d in self.deliveries(_D.feed == feed, states, side))
+        return sorted((d for d in found if d.has_passed), key=lambda d: d.id)
+
+    def last_of_name(self, delivery: Delivery) -> Delivery | None:
+        """The latest other one of its part and name that stands."""
+        same = _D.feed == delivery.feed, _D.part == delivery.part, _D.name == delivery.name
+        last = sa.select(sa.func.max(_D.id)).where(*same, _D.is_current, _D.id != delivery.id)
+        return next(iter(self.deliveries(_D.id == last.scalar_subquery())), None)
 
     def versions(self, feed: str, day: date, part: str | None = None) -> list[Delivery]:
         """Every delivery for a day."""
@@ -166,12 +200,20 @@ class Ledger:
         return self.deliveries(_D.feed == feed, _D.state == State.QUARANTINED)
 
     def being_withdrawn(self, feed: str) -> list[Delivery]:
-        """Withdrawn on record, but with rows that are still in a table."""
+        """Withdrawn on record with their rows still in place, as ledger 1 could leave them."""
         waiting = _D.next_try_at.is_not(None)
         return self.deliveries(_D.feed == feed, _D.state == State.WITHDRAWN, waiting)
 
-    def slots_holding(self, delivery: int) -> list[Slot]:
-        return self.records(Slot, schema.slots, (_S.current == delivery) | (_S.ham == delivery))
+    def feed_files(self, feed: str) -> dict[str, str]:
+        table = schema.feed_files.c
+        return dict(self.rows(sa.select(table.version, table.text).where(table.feed == feed)))
+
+    def known_feeds(self) -> dict[str, KnownFeed]:
+        return {known.feed: known for known in self.records(KnownFeed, schema.feeds)}
+
+    def has_history(self, feed: str) -> bool:
+        tables = (schema.deliveries, schema.erasures)
+        return any(self.rows(sa.select(t.c.id).where(t.c.feed == feed).limit(1)) for t in tables)
 
     def erasures(self, feed: str) -> list[Erasure]:
         return self.records(Erasure, schema.erasures, schema.erasures.c.feed == feed)

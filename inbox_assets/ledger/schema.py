@@ -1,21 +1,20 @@
-"""The ledger's tables, and the steps from each older version of them to today's."""
+"""The ledger's tables."""
 
 import dataclasses
 import os
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Date, Index, Integer, String, Table, Text
 
-from inbox_assets.errors import ConfigError
-from inbox_assets.ledger.records import File, Outcome
+from inbox_assets.ledger.records import Cover, File, Outcome
+from inbox_assets.ledger.windows import WHOLE_DAY
 from inbox_assets.model import Finding, State, Verdict
 
-VERSION = 1
-MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
-"""By the version that each step starts from."""
+VERSION = 2
 
 
 def _coded(
@@ -34,8 +33,18 @@ def _coded(
     return Coded()
 
 
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {field.name: field.default for field in dataclasses.fields(kind)}
+
+
+def _brief(record: Any) -> dict[str, Any]:
+    defaults = _defaults(record.__class__)
+    return {name: value for name, value in vars(record).items() if value != defaults[name]}
+
+
 def _plain(items: Any) -> list[dict[str, Any]]:
-    return [vars(item) for item in items]
+    return [_brief(item) for item in items]
 
 
 def _each(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
@@ -43,13 +52,23 @@ def _each(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
 
 
 def _encode_outcome(outcome: Outcome) -> dict[str, Any]:
-    return vars(outcome) | {name: _plain(getattr(outcome, name)) for name in _NESTED}
+    data = vars(outcome) | {name: _plain(getattr(outcome, name)) for name in _NESTED}
+    if days := outcome.would_remove:
+        data["would_remove"] = {str(day): rows for day, rows in days.items()}
+    return data
 
 
 def _decode_outcome(data: dict[str, Any]) -> Outcome:
     data |= {name: _each(kind)(data[name]) for name, kind in _NESTED.items()}
     data["reports"] = tuple(data["reports"])
+    if days := data.get("would_remove"):
+        data["would_remove"] = {date.fromisoformat(day): rows for day, rows in days.items()}
     return Outcome(**data)
+
+
+def _decode_cover(data: dict[str, Any]) -> Cover:
+    data["wholly_under"] = tuple(data.get("wholly_under", ()))
+    return Cover(**data)
 
 
 def _naive(moment: datetime) -> datetime:
@@ -61,6 +80,11 @@ Moment = _coded(sa.DateTime, _naive, lambda moment: moment.replace(tzinfo=UTC))
 # A partner's file name may hold any bytes.
 AnyPath = _coded(sa.LargeBinary, os.fsencode, lambda raw: os.fsdecode(bytes(raw)))
 _State = _coded(String, str, State)
+_Windows = _coded(
+    sa.JSON,
+    lambda windows: [] if windows == WHOLE_DAY else windows,
+    lambda pairs: tuple(map(tuple, pairs)) or WHOLE_DAY,
+)
 _Count = sa.BigInteger()
 # SQLite counts up only a key that is spelled INTEGER.
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
@@ -107,7 +131,14 @@ deliveries = Table(
     Column("rows_rejected", _Count),
     Column("rows_erased", _Count),
     Column("outcome", _coded(sa.JSON, _encode_outcome, _decode_outcome), nullable=False),
-    Index("deliveries_by_state", "feed", "state"),
+    Column("dated_by", String, nullable=False, server_default=""),
+    Column("rows_replaced", _Count),
+    Column("replaced_by", _coded(sa.JSON, list, tuple), nullable=False, server_default="[]"),
+    Column("edit_of", _Count),
+    Column("edited_by", Text),
+    Column("cover", _coded(sa.JSON, _brief, _decode_cover), nullable=False, server_default="{}"),
+    Index("deliveries_by_state", "feed", "state", "dated_by"),
+    Index("deliveries_by_part", "feed", "part", "last_day"),
     Index("deliveries_by_day", "feed", "day"),
     Index("deliveries_by_size", "feed", "size"),
     Index("deliveries_by_attention", "feed", "attention"),
@@ -135,11 +166,11 @@ slots = Table(
     Column("feed", String, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("part", Text, primary_key=True),
-    Column("ham", _Count, nullable=False, index=True),
-    Column("ham_rows", sa.JSON, nullable=False),
-    Column("rejected_rows", sa.JSON, nullable=False),
-    Column("current", _Count, index=True),
+    Column("delivery", _Count, primary_key=True, index=True),
+    Column("current", Boolean, primary_key=True),
+    Column("raw_rows", sa.JSON, nullable=False),
     Column("rows", sa.JSON, nullable=False),
+    Column("windows", _Windows, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("rules", String),
     Index("slots_by_rules", "feed", "rules", "day"),
@@ -161,6 +192,7 @@ days = Table(
     Column("changes", sa.JSON, nullable=False),
     Column("excused", Boolean, nullable=False),
     Column("pruned", Boolean, nullable=False),
+    Column("unread", sa.JSON, nullable=False, server_default="[]"),
 )
 
 erasures = Table(
@@ -272,6 +304,14 @@ scans = Table(
     Column("at", Moment, nullable=False),
     Column("error", Text),
     Column("alarm_at", Moment),
+    Column("before", Moment),
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("feed", String, primary_key=True),
+    Column("version", String, nullable=False),
 )
 
 feed_files = Table(
@@ -286,26 +326,3 @@ feed_files = Table(
 def columns_of(table: Table, record: Any) -> list[Column[Any]]:
     """A table's columns in the order of a record's fields, so that a row builds the record."""
     return [table.c[field.name] for field in dataclasses.fields(record)]
-
-
-def stored_version(connection: sa.Connection) -> int | None:
-    if not sa.inspect(connection).has_table(version.name):
-        return None
-    return int(connection.execute(sa.select(version.c.version)).scalar_one())
-
-
-def upgrade(connection: sa.Connection) -> None:
-    """Bring the ledger to today's version, within the caller's one transaction."""
-    found = stored_version(connection)
-    if found is None:
-        metadata.create_all(connection)
-        connection.execute(version.insert().values(version=VERSION))
-        return
-    if found > VERSION:
-        raise ConfigError(
-            f"The ledger has format {found}, and this release knows up to {VERSION}. "
-            "Upgrade inbox-assets."
-        )
-    for step in range(found, VERSION):
-        MIGRATIONS[step](connection)
-    connection.execute(version.update().values(version=VERSION))

@@ -1,1 +1,1 @@
-"""From a claimed file to published tables: read, type, gate, publish. Plain functions only."""
+"""The pass over claimed files, and the decision on each."""

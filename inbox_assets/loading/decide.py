@@ -1,214 +1,234 @@
-"""What becomes of each claimed delivery of a batch: finished, skipped or quarantined."""
+"""What becomes of a delivery, given its reading and what stands. No I/O.
+
+`check`, a load, a replay, a backfill and a rollback all end here. The last two bring one that
+has passed before: if it fails now, it keeps its rows.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from typing import Any
 
-from inbox_assets import disk
-from inbox_assets.config.feed import layer_name
-from inbox_assets.errors import BadFile, TransientError, explained
-from inbox_assets.intake.connection import Connection
-from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
-from inbox_assets.ledger.records import Delivery, Outcome
-from inbox_assets.loading.completeness import read_manifest
-from inbox_assets.loading.duplicates import Contents, Duplicate
-from inbox_assets.loading.filing import Filing
-from inbox_assets.loading.findings import findings_of, unreadable
-from inbox_assets.loading.gates import Context
-from inbox_assets.loading.past import Past
-from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.reading import Reading
-from inbox_assets.loading.rivals import Rivals
-from inbox_assets.loading.schemas import Origin
-from inbox_assets.loading.stored import StoredRows
+from inbox_assets.config.feed import Feed
+from inbox_assets.gates.shrink import shrinkage
+from inbox_assets.ledger.records import Delivery, Outcome, Slot
+from inbox_assets.ledger.windows import Windows, common, without
+from inbox_assets.loading.evidence import WARNINGS, Evidence
+from inbox_assets.loading.layout import with_cover
+from inbox_assets.loading.standing import Standing
 from inbox_assets.model import Finding, State, Verdict, blocked
+from inbox_assets.publishing.decision import Cut, Decision
+from inbox_assets.reading.findings import first_of_each_kind, reason, unreadable, verdict_finding
+from inbox_assets.reading.reader import Reading
 
-_WORTH_A_THREAD = 8 * 2**20
-_WORTH_READING_AHEAD = 4
-_HELD_IN_MEMORY = 256 * 2**20
+
+@dataclass(frozen=True)
+class Judged:
+    """A reading, and what the gates say of it by itself."""
+
+    reading: Reading
+    verdicts: tuple[Verdict, ...]
+    findings: tuple[Finding, ...]
+    counts: dict[str, int]
+    """Its rows, as they go on record."""
 
 
 def accepted(verdicts: Sequence[Verdict], delivery: Delivery) -> list[Verdict]:
     """An accepted delivery passes every gate but `schema`, with the gate's words on record."""
     return [
         replace(v, passed=True, severity="warn", message=f"Accepted, although: {v.message}")
-        if delivery.accepted and v.gate != "schema"
+        if delivery.accepted and v.gate != "schema" and not v.passed
         else v
         for v in verdicts
     ]
 
 
-class Decider:
-    def __init__(
-        self, publication: Publication, connection: Connection, batch: Sequence[Delivery]
-    ) -> None:
-        workspace = self._workspace = publication.workspace
-        self._inbox, self._feed, self._connection = workspace.inbox, workspace.feed, connection
-        self._publication, self._board = publication, publication.board
-        self._contents = Contents(workspace, self._board, {delivery.size for delivery in batch})
-        self._rivals = Rivals(workspace, self._board)
-        self._file = Filing(publication).file
-        self._past = Past(self._inbox, self._feed)
-        self._readings: list[Reading] = []
-        self._in_memory = 0
-        self._ahead: dict[tuple[int, str | None], Reading] = {}
-        if len(batch) >= _WORTH_READING_AHEAD:
-            from inbox_assets.loading.ahead import read_ahead
+def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Decision:
+    reading, delivery = judged.reading, standing.delivery
+    evidence = Evidence(feed, standing, [line for _, line in reading.ends])
+    shrinks = accepted(list(_shrinks(feed, was, judged, standing)), was)
+    verdicts = [*judged.verdicts, *shrinks]
+    findings = [*(verdict_finding(v, was.name) for v in shrinks if v.message), *judged.findings]
+    if not was.accepted and (question := _question(feed, was, judged, standing, evidence)):
+        verdicts.insert(0, unreadable(feed, question))
+        findings.insert(0, question)
+    faulty = {verdict.table for verdict in verdicts if verdict.gate == "schema"}
+    verdicts += [Verdict("schema", True, table=name) for name in feed.tables if name not in faulty]
+    outcome = Outcome(tuple(verdicts), tables=reading.formats)
+    if blocked(verdicts):
+        outcome = replace(outcome, would_remove=_would_remove(standing))
+        return _held_back(feed, was, judged, standing, outcome, findings)
+    if was.has_passed:
+        findings += [finding for finding in was.outcome.findings if finding.code in WARNINGS]
+    elif not was.accepted:
+        findings[:0] = evidence.warnings()
+    come = tuple(_slots(feed, judged, standing))
+    go = tuple(_cut(slot, lost, standing) for slot, lost in standing.layout.cuts)
+    hiders = [other.id for other in standing.layout.hiders]
+    across = [o.id for o in standing.around.rivals if o.part != was.part and o.follows(delivery)]
+    before = was.rows_replaced if was.has_passed else 0
+    decided = recorded(
+        feed,
+        delivery,
+        State.FINISHED,
+        outcome,
+        findings,
+        None if come or not hiders else "A later version is loaded, and stays.",
+        **judged.counts,
+        rows_replaced=None if before is None else before + standing.covered.rows.total(),
+        replaced_by=tuple(sorted({*hiders, *across})),
+    )
+    leave = (*standing.around.own, *_outdated(standing, come))
+    replaced = tuple(_replaced(standing))
+    return Decision(decided, tuple(findings), come, go, leave, replaced, reading.holds_erased)
 
-            self._ahead = read_ahead(workspace, batch)
 
-    def close(self) -> None:
-        for reading in self._readings:
-            reading.discard()
+def refuse(feed: Feed, was: Delivery, finding: Finding, remark: str | None = None) -> Decision:
+    """For a delivery that cannot be read."""
+    finding = replace(finding, file=finding.file or was.name)
+    outcome = Outcome((unreadable(feed, finding),))
+    if was.has_passed:
+        return Decision(keeping_rows(was, outcome, [finding]), (finding,))
+    return Decision(recorded(feed, was, State.QUARANTINED, outcome, [finding], remark), (finding,))
 
-    def decide(self, delivery: Delivery, *, may_wait: bool) -> Delivery:
-        """Where it raises an `InboxError`, the publication is as it was."""
-        try:
-            delivery = verify_checksum(self._inbox, self._connection, delivery)
-        except BadFile as error:
-            return self._unreadable(self._hashed(delivery), error.finding)
-        self._contents.load({delivery.size})
-        # With no earlier file of its size it is no duplicate, so the hash need not come first.
-        if delivery.size < _WORTH_A_THREAD or delivery.size in self._contents.sizes:
-            delivery = self._hashed(delivery)
-            if duplicate := self._contents.duplicate(delivery):
-                return self._skip(delivery, duplicate)
-            reading = self._read(delivery)
-        else:
-            with ThreadPoolExecutor(1, "hash") as pool:
-                hashed = pool.submit(self._hashed, delivery)
-                reading = self._read(delivery)
-            delivery = hashed.result()
-        if any(has_changed(self._inbox, file) for file in delivery.files):
-            raise TransientError("It changed while it was being read.")
-        if isinstance(reading, Finding):
-            decided = self._unreadable(delivery, reading)
-        elif isinstance(reading, list):
-            decided = self._manifest(delivery, reading)
-        else:
-            decided = self._judge(delivery, reading, may_wait)
-        self._contents.add(decided)
-        return decided
 
-    def _hashed(self, delivery: Delivery) -> Delivery:
-        return delivery.but(sha256=disk.digest(path_of(self._inbox, delivery.files[0])))
+def recorded(
+    feed: Feed,
+    delivery: Delivery,
+    result: State,
+    outcome: Outcome,
+    findings: Sequence[Finding],
+    remark: str | None = None,
+    **values: Any,
+) -> Delivery:
+    return delivery.but(
+        result=result,
+        reason=" ".join(filter(None, [reason(findings), remark])) or None,
+        attention=any(finding.severity == "error" for finding in findings),
+        warned=any(finding.severity == "warn" for finding in findings),
+        outcome=replace(outcome, findings=first_of_each_kind(findings)),
+        feed_version=feed.version,
+        **values,
+    )
 
-    def _read(self, delivery: Delivery) -> Reading | list[str] | Finding:
-        paths = [path_of(self._inbox, file) for file in delivery.files]
-        try:
-            if delivery.naming == "manifest":
-                return read_manifest(self._feed, paths[0], delivery.arrived_at)
-            reading = self._ahead.pop((delivery.id, delivery.sha256), None)
-            reading = reading or self._workspace.reader.read_files(Origin.of(delivery), paths)
-        except BadFile as error:
-            return error.finding
-        except Exception as error:
-            raise explained(error) from None
-        self._readings.append(reading)
-        for spool in (spool for rows in reading.tables.values() for spool in rows.spools):
-            if self._in_memory > _HELD_IN_MEMORY and spool.bytes_in_memory:
-                spool.close(to_disk=True)
-            self._in_memory += spool.bytes_in_memory
-        return reading
 
-    def _skip(self, delivery: Delivery, duplicate: Duplicate) -> Delivery:
-        finding, other = duplicate.finding, duplicate.of
-        serious = bool(finding and finding.severity == "error")
-        verdicts = [unreadable(self._feed, finding)] if finding and serious else []
-        span = {"day": other.day, "last_day": other.last_day} if self._feed.files.day_from else {}
-        return self._file(
-            delivery,
-            State.SKIPPED,
-            Outcome(tuple(verdicts), (finding,) if finding else ()),
-            remark=None if serious else duplicate.reason,
-            holds_erased=self._holds_erased(delivery),
-            **span,  # type: ignore[arg-type]
-        )
+def keeping_rows(was: Delivery, outcome: Outcome, findings: Sequence[Finding]) -> Delivery:
+    """The detected format stays too: it belongs to the raw rows that are kept."""
+    kept = replace(outcome, findings=first_of_each_kind(findings), tables=was.outcome.tables)
+    why = f"It fails under today's feed file, so its earlier rows stay. {reason(findings)}"
+    return was.but(outcome=kept, attention=True, dismissed=False, reason=why)
 
-    def _holds_erased(self, delivery: Delivery) -> bool:
-        reading = self._read(delivery) if self._workspace.reader.erased else None
-        return isinstance(reading, Reading) and reading.holds_erased
 
-    def _unreadable(self, delivery: Delivery, finding: Finding) -> Delivery:
-        finding = replace(finding, file=finding.file or delivery.name)
-        outcome = Outcome((unreadable(self._feed, finding),), (finding,))
-        return self._file(delivery, State.QUARANTINED, outcome, remark=self._repeat(delivery))
+def _shrinks(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Iterator[Verdict]:
+    if was.has_passed and not standing.layout.cuts:
+        yield from (v for v in was.outcome.verdicts if v.gate == "shrink" and not v.blocks)
+        return
+    for name, rows in judged.reading.tables.items():
+        goes: Counter[date] = Counter()
+        for (day, _, table), count in standing.covered.by_slot.items():
+            goes[day] += count * (table == name)
+        # Where too many rows are rejected, a count of the good ones would only echo it.
+        echo = blocked(v for v in judged.verdicts if (v.gate, v.table) == ("rejected", name))
+        own = {day: count for day, count in (rows.raw if echo else rows.good).items() if day}
+        yield shrinkage(goes, own, feed.tables[name].gates.shrink, name)
 
-    def _manifest(self, delivery: Delivery, parts: list[str]) -> Delivery:
-        day, manifests = delivery.day, self._publication.manifests
-        known = self._workspace.ledger.days(self._feed.name, day, day).get(day)
-        decided = self._file(delivery, State.FINISHED, Outcome(listed=parts))
-        if self._board.overtakes(decided, known.manifest if known else None):
-            manifests[day] = decided
-        return decided
 
-    def _judge(self, delivery: Delivery, reading: Reading, may_wait: bool) -> Delivery:
-        board, days = self._board, reading.days
-        rivals = {day: self._rivals.replaced(delivery, day) for day in days}
-        wins = [d for d in days if all(board.overtakes(delivery, s.current) for s in rivals[d])]
-        replaced: dict[date, Counter[str]] = {}
-        for day in wins:
-            for slot in rivals[day]:
-                replaced.setdefault(day, Counter()).update(slot.rows)
-        context = Context(self._past, replaced, may_wait=may_wait)
-        verdicts = accepted(self._workspace.gatekeeper.judge(reading, context), delivery)
-        findings = findings_of(reading, verdicts)
-        if not delivery.accepted and (question := self._rivals.question(delivery, days)):
-            verdicts.insert(0, unreadable(self._feed, question))
-            findings.insert(0, question)
-        passed = not blocked(verdicts)
-        remark = None if passed else self._repeat(delivery)
-        if not passed and reading.holds_erased:
-            remark = "The file holds rows of an erased person; `erase --unloaded` deletes it."
-        if passed and not wins:
-            remark = "A later version is loaded, and stays."
-        decided = self._file(
-            delivery,
-            State.FINISHED if passed else State.QUARANTINED,
-            Outcome(tuple(verdicts), tuple(findings), reading.formats),
-            reading=reading,
-            remark=remark,
-            holds_erased=reading.holds_erased,
-        )
-        self._leave_old_places(delivery, days)
-        for day in days:
-            own = board.slots(day).get(delivery.part)
-            in_ham = board.overtakes(delivery, own.ham) if own else day in wins
-            board.place(reading, day, in_ham=in_ham, as_current=passed and day in wins)
-            for slot in rivals[day] if passed and day in wins else ():
-                if slot.part != delivery.part:
-                    board.clear(day, slot.part)
-        return decided
+def _question(
+    feed: Feed, was: Delivery, judged: Judged, standing: Standing, evidence: Evidence
+) -> Finding | None:
+    """A rebuild asks only where an edit of the feed file would make rows go."""
+    delivery, layout = standing.delivery, standing.layout
+    if was.has_passed:
+        stood = sum(sum(slot.rows.values()) for slot in standing.around.own if slot.current)
+        moved = delivery.span != was.span or was.cover.first not in (None, delivery.cover.first)
+        sinks = moved and bool(layout.hidden) and standing.comes.rows.total() < stood
+        if not sinks and not layout.cuts:
+            return None
+        if not feed.files.day_from and not feed.files.has("day"):
+            message = f"It would arrive on {delivery.day}, which has another version of its name."
+            return Finding("second_file", message, file=was.name)
+    rows_count = not blocked(v for v in judged.verdicts if v.gate == "rejected")
+    return next(evidence.questions(rows_count=rows_count), None)
 
-    def _leave_old_places(self, delivery: Delivery, days: list[date]) -> None:
-        """A replay under an edited feed file may give it another part, or other days."""
-        if delivery.rows_read is None:
-            return
-        board, stored = self._board, StoredRows(self._workspace)
-        for old in self._workspace.ledger.slots_holding(delivery.id):
-            slot = board.slots(old.day).get(old.part)
-            if (
-                not slot
-                or slot.ham != delivery.id
-                or (slot.part == delivery.part and slot.day in days)
-            ):
-                continue
-            if not slot.current:
-                board.clear(slot.day, slot.part)
-                continue
-            raw = {
-                name: partial(stored.rows, layer_name(name, "held"), slot.day, slot.current)
-                for name in self._feed.tables
-            }
-            try:
-                self._readings.append(stored.read(board.delivery(slot.current), [slot]))
-                board.release(slot, raw, self._readings[-1])
-            except BadFile:
-                board.release(slot, raw, None)
 
-    def _repeat(self, delivery: Delivery) -> str | None:
-        other = self._contents.failed_before(delivery)
-        return f"It is a repeat of delivery {other.id}, which failed too." if other else None
+def _would_remove(standing: Standing) -> dict[date, int]:
+    own = Counter({s.day: sum(s.rows.values()) for s in standing.around.own if s.current})
+    lost = own - standing.comes.rows if own.total() > standing.comes.rows.total() else Counter()
+    return dict(standing.covered.rows + lost)
+
+
+def _held_back(
+    feed: Feed,
+    was: Delivery,
+    judged: Judged,
+    standing: Standing,
+    outcome: Outcome,
+    findings: Sequence[Finding],
+) -> Decision:
+    """Its rows show in `ham`, unless a later reading does."""
+    delivery, around = standing.delivery, standing.around
+    later = [slot for slot, other in around.failed if other.follows(delivery)]
+    if was.has_passed:
+        decided = keeping_rows(was, outcome, findings)
+        places = {s.day: s.windows for s in around.own if s.current and delivery.span == was.span}
+    else:
+        erased = "The file holds rows of an erased person; `erase --unloaded` deletes it."
+        remark = erased if judged.reading.holds_erased else None
+        counts = judged.counts | {"rows_loaded": None}
+        decided = recorded(feed, delivery, State.QUARANTINED, outcome, findings, remark, **counts)
+        ids = {other.id for other in around.rivals if other.follows(delivery)}
+        later += [slot for slot in around.slots if slot.delivery in ids]
+        places = {day: with_cover(delivery, yields_to=None).reach(day) for day in delivery.days}
+    free = {
+        day: windows
+        for day, windows in places.items()
+        if not any(slot.day == day and common(slot.windows, windows) for slot in later)
+    }
+    come = tuple(_slots(feed, judged, standing, free))
+    leave = (*(slot for slot in around.own if not slot.current), *_outdated(standing, come))
+    return Decision(decided, tuple(findings), come, leave=leave)
+
+
+def _slots(
+    feed: Feed, judged: Judged, standing: Standing, failed: dict[date, Windows] | None = None
+) -> Iterator[Slot]:
+    """Rows with no usable day stand on the first."""
+    delivery, around, tables = standing.delivery, standing.around, judged.reading.tables
+    gone = around.closed - {slot.day for slot in around.own}
+    places = standing.layout.own if failed is None else failed
+    for at, day in enumerate(day for day in places if day not in gone):
+        good = {name: rows.good[day] for name, rows in tables.items()}
+        raw = {name: rows.raw[day] + rows.raw[None] * (at == 0) for name, rows in tables.items()}
+        place = feed.name, day, delivery.part, delivery.id
+        if failed is None:
+            good = {name: standing.comes.by_slot[day, delivery.id, name] for name in tables}
+        rules = feed.rules if failed is None else None
+        yield Slot(*place, failed is None, raw, good, places[day], rules=rules)
+
+
+def _cut(slot: Slot, lost: Windows, standing: Standing) -> Cut:
+    gone = {name: standing.covered.by_slot[slot.day, slot.delivery, name] for name in slot.rows}
+    rows = {name: count - gone[name] for name, count in slot.rows.items()}
+    left = without(slot.windows, lost)
+    return Cut(slot, sum(gone.values()), replace(slot, windows=left, rows=rows) if left else None)
+
+
+def _outdated(standing: Standing, come: Sequence[Slot]) -> Iterator[Slot]:
+    """The earlier failed readings whose place in `ham` it takes."""
+    delivery, windows = standing.delivery, {slot.day: slot.windows for slot in come}
+    for slot, other in standing.around.failed:
+        overlaps = other.span == delivery.span or common(slot.windows, windows.get(slot.day, ()))
+        if delivery.follows(other) and slot.day in windows and overlaps:
+            yield slot
+
+
+def _replaced(standing: Standing) -> Iterator[Delivery]:
+    """One of another part names it even if it has no rows left, so that none of them return."""
+    delivery, cut = standing.delivery, {slot.delivery for slot, _ in standing.layout.cuts}
+    for other in standing.around.rivals:
+        whole = other.id in standing.superseded
+        if delivery.follows(other) and (whole or other.id in cut or other.part != delivery.part):
+            under = (*other.cover.wholly_under, *[delivery.id] * whole)
+            named = tuple(sorted({*other.replaced_by, delivery.id}))
+            yield with_cover(other, wholly_under=under).but(replaced_by=named)

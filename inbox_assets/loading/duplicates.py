@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from inbox_assets.config.feed import Feed
+from inbox_assets.intake import naming
+from inbox_assets.ledger.queries import Ledger
 from inbox_assets.ledger.records import Delivery
-from inbox_assets.loading.board import Board
-from inbox_assets.loading.workspace import Workspace
 from inbox_assets.model import Finding, State
+from inbox_assets.publishing.day_changes import DayChanges
 
 
 @dataclass(frozen=True)
@@ -17,59 +19,64 @@ class Duplicate:
     finding: Finding | None = None
     """An error where its day is still missing, and a warning where it is an outdated version."""
 
+    @property
+    def needs_a_person(self) -> bool:
+        return bool(self.finding and self.finding.severity == "error")
+
 
 class Contents:
-    def __init__(self, workspace: Workspace, board: Board, sizes: Collection[int]) -> None:
-        self._feed, self._board = workspace.feed, board
+    """Serves one batch."""
+
+    def __init__(self, ledger: Ledger, feed: Feed, changes: DayChanges) -> None:
+        self._ledger, self._feed, self._changes = ledger, feed, changes
         self._by_hash: dict[str | None, list[int]] = defaultdict(list)
         self.sizes: set[int] = set()
-        self._ledger = workspace.ledger
         self._asked: set[int] = set()
-        self.load(sizes)
 
     def load(self, sizes: Collection[int]) -> None:
         if not (sizes := set(sizes) - self._asked):
             return
-        self._asked |= sizes
         for id, size, sha256 in self._ledger.of_size(self._feed.name, sizes):
             self._by_hash[sha256].append(id)
             self.sizes.add(size)
+        self._asked |= sizes
 
     def add(self, delivery: Delivery) -> None:
         self._by_hash[delivery.sha256].append(delivery.id)
         self.sizes.add(delivery.size)
 
     def _same(self, delivery: Delivery) -> list[Delivery]:
-        return [self._board.delivery(id) for id in sorted(self._by_hash.get(delivery.sha256, ()))]
+        self.load([delivery.size])
+        return [self._changes.delivery(id) for id in sorted(self._by_hash.get(delivery.sha256, ()))]
 
-    def failed_before(self, delivery: Delivery) -> Delivery | None:
-        same = self._same(delivery)
-        return next((d for d in same if d.result == State.QUARANTINED and d.id < delivery.id), None)
+    def repeat(self, delivery: Delivery) -> str | None:
+        """A remark for one that fails as its content has before."""
+        for other in self._same(delivery):
+            if other.result == State.QUARANTINED and other.id < delivery.id:
+                return f"It is a repeat of delivery {other.id}, which failed too."
+        return None
 
     def duplicate(self, delivery: Delivery) -> Duplicate | None:
         if delivery.accepted:
             return None
-        feed = self._feed
-        loaded = [d for d in self._same(delivery) if d.result == State.FINISHED]
-        for other in reversed(loaded):
-            # A statement's days are in its rows, so the same content is for the same days.
-            if other.part == delivery.part and (
-                other.day == delivery.day or (feed.files.day_from and other.rows_read)
-            ):
-                reason = f'It has the same content as "{other.name}" (delivery {other.id}).'
-                if self._is_current(other) or other.naming == "manifest":
-                    return Duplicate(other, reason)
-                reason += " A later version has replaced that, and stays."
-                return Duplicate(
-                    other, reason, Finding("old_version", reason, "warn", delivery.name)
-                )
+        feed, loaded = self._feed, [d for d in self._same(delivery) if d.has_passed]
+        if own := [other for other in loaded if self._is_version(other, delivery)]:
+            stated = delivery.version_in_name and all(other.version_in_name for other in own)
+            if stated and all(delivery.version > other.version for other in own):
+                return None
+            other = own[-1]
+            reason = f"It has the same content as {other.label}."
+            if not other.replaced_by or self._changes.slots_of(other):
+                return Duplicate(other, reason)
+            reason += " A later version has replaced that, and stays."
+            return Duplicate(other, reason, Finding("old_version", reason, "warn", delivery.name))
         if feed.files.repeats == "allow" or delivery.naming == "manifest":
             return None
         for other in loaded:
-            if other.rows_read and self._is_current(other):
-                if other.day == delivery.day and delivery.naming == "name":
+            if other.rows_read and self._changes.slots_of(other):
+                if delivery.naming == "name" and (feed.files.day_from or other.day == delivery.day):
                     # Its name was all that made it another part, so nothing is missing.
-                    reason = f'It has the same content as "{other.name}" (delivery {other.id}).'
+                    reason = f"It has the same content as {other.label}."
                     return Duplicate(
                         other, reason, Finding("repeat", reason, "warn", delivery.name)
                     )
@@ -82,6 +89,7 @@ class Contents:
                 return Duplicate(other, reason, Finding("duplicate", reason, file=delivery.name))
         return None
 
-    def _is_current(self, delivery: Delivery) -> bool:
-        slots = (self._board.slots(day).get(delivery.part) for day in delivery.days)
-        return any(slot and slot.current == delivery.id for slot in slots)
+    def _is_version(self, other: Delivery, delivery: Delivery) -> bool:
+        # A statement's days are in its rows, so the same content is for the same days.
+        same_day = other.day == delivery.day or bool(self._feed.files.day_from and other.rows_read)
+        return same_day and delivery.part in (other.part, naming.part_today(self._feed, other))

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from inbox_assets.errors import InboxError, TransientError, explained
+from inbox_assets.gates.gatekeeper import NotYet
 from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.dating import Dating
 from inbox_assets.intake.fetch import Vanished, fetch
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.loading import retries
-from inbox_assets.loading.decide import Decider
-from inbox_assets.loading.filing import finish, withdraw_vanished
-from inbox_assets.loading.gates import NotYet
-from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.workspace import Workspace
+from inbox_assets.loading.batch import Batch
+from inbox_assets.loading.ending import finish, withdraw_vanished
 from inbox_assets.model import State
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.workspace import Workspace
 
 _BATCH_FILES = 5000
 _BATCH_BYTES = 64 * 2**20
@@ -32,6 +33,7 @@ def load(workspace: Workspace, until: date = date.max) -> Loaded:
     """Load what is due, up to a day. A fault costs its delivery or batch, and the rest goes on."""
     inbox, feed = workspace.inbox, workspace.feed
     due = [d for d in inbox.ledger.due(feed.name, inbox.clock.now()) if d.day <= until]
+    due = _as_of_today(workspace, due)
     with Connection(inbox, feed) as connection:
         work = _Pass(workspace, connection, due)
         work.loaded.retries = sum(delivery.attempts > 0 for delivery in due)
@@ -46,6 +48,22 @@ def load(workspace: Workspace, until: date = date.max) -> Loaded:
                 break
             waiting = postponed
     return work.loaded
+
+
+def _as_of_today(workspace: Workspace, due: list[Delivery]) -> list[Delivery]:
+    """One that was claimed or held back under another feed file gets today's day and part."""
+    feed, now, dating = (
+        workspace.feed,
+        workspace.inbox.clock.now(),
+        Dating(workspace.ledger, workspace.feed),
+    )
+    today = feed.naming, feed.dating
+    if not (old := [d for d in due if not d.result and (d.named_by, d.dated_by) != today]):
+        return due
+    values = {delivery.id: dating.renamed(delivery, now) for delivery in old}
+    with workspace.ledger.change(now) as changes:
+        changes.announce(feed.name, [(day, "checks") for d in old if d.attention for day in d.days])
+        return [changes.update(d, **values[d.id]) if d.id in values else d for d in due]
 
 
 def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[Delivery]]:
@@ -119,36 +137,31 @@ class _Pass:
         return self._workspace.feed.name
 
     def _batch(self, batch: Sequence[Delivery], may_wait: set[str]) -> list[Delivery]:
-        publication = Publication(self._workspace)
-        decider = Decider(publication, self._connection, batch)
         decided, postponed = [], []
-        try:
+        with Publication(self._workspace) as publication:
+            work = Batch(publication, self._connection, batch)
             for delivery in batch:
                 self._follow(delivery)
                 try:
-                    if fetched := self._fetch(publication, delivery):
-                        decided.append(decider.decide(fetched, may_wait=delivery.part in may_wait))
+                    fetched = fetch(self._inbox, self._connection, delivery)
+                    decision, reading = work.decide(fetched, may_wait=delivery.part in may_wait)
                 except NotYet:
                     postponed.append(delivery)
                     continue
+                except Vanished as vanished:
+                    withdraw_vanished(publication, delivery, vanished)
                 except InboxError as error:
                     self._fail([delivery], error)
+                else:
+                    # A fault from here on drops the whole publication.
+                    decided.append(work.apply(fetched, decision, reading))
                 self._done += delivery.size
             publication.commit()
-        finally:
-            decider.close()
         self.loaded.decided += decided
         self.deliver(decided)
         self._inbox.progress.update(f"Loading {self._name}", self._done, self._total)
         fresh = self._inbox.ledger.by_id(delivery.id for delivery in postponed).values()
         return [delivery.but(attempts=delivery.attempts - 1) for delivery in fresh]
-
-    def _fetch(self, publication: Publication, delivery: Delivery) -> Delivery | None:
-        try:
-            return fetch(self._inbox, self._connection, delivery)
-        except Vanished as vanished:
-            withdraw_vanished(publication, delivery, vanished)
-            return None
 
     def _follow(self, delivery: Delivery) -> None:
         task, progress, done = f"Loading {self._name}", self._inbox.progress, self._done

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.life import Step
 from inbox_assets.ledger.records import OPEN, TRIES, Delivery
 from inbox_assets.model import State
 
@@ -20,7 +21,7 @@ def begin(inbox: Inbox, deliveries: Sequence[Delivery]) -> list[Delivery]:
         return [
             changes.update(
                 delivery,
-                state=State.DELIVERING if delivery.state == State.DELIVERING else State.PARSING,
+                step=None if delivery.state == State.DELIVERING else Step.BEGIN,
                 attempts=delivery.attempts + 1,
                 next_try_at=now + backoff(delivery.attempts + 1),
                 run_id=inbox.run_id,
@@ -37,9 +38,9 @@ def fail(inbox: Inbox, deliveries: Sequence[Delivery], error: InboxError) -> Non
         for delivery in fresh:
             later = {"next_try_at": now + backoff(max(1, delivery.attempts))}
             if delivery.state == State.DELIVERING:
-                changes.update(delivery, str(error), **later)
+                changes.update(delivery, str(error), None, **later)
             elif delivery.state in OPEN:
-                changes.update(delivery, str(error), state=State.FAILED, reason=str(error), **later)
+                changes.update(delivery, str(error), Step.FAIL, reason=str(error), **later)
 
 
 def hurry(inbox: Inbox, feed: str) -> list[int]:

@@ -10,16 +10,18 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
+from inbox_assets.gates import change, totals
+from inbox_assets.gates.rows import row_count
+from inbox_assets.gates.verdicts import verdict
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
-from inbox_assets.loading import gates, totals
-from inbox_assets.loading.engine import BadExpression, Engine
-from inbox_assets.loading.workspace import disk_faults, journalled, recover
 from inbox_assets.model import Verdict, blocked
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
+from inbox_assets.publishing.workspace import disk_faults, journalled, recover
 from inbox_assets.warehouse import catalog, sql
+from inbox_assets.warehouse.engine import BadExpression, Engine
 from inbox_assets.warehouse.reshape import conform, settle
 from inbox_assets.warehouse.spool import Spool
 
@@ -107,19 +109,17 @@ class Builder:
         self, day: date, rows: Path | pa.Table, count: int, before: date | None
     ) -> list[Verdict]:
         declared, engine = self._model.keys.gates, self._engine
-        said = []
-        if declared.rows:
-            said.append(("rows", gates.row_count(count, declared.rows), declared.rows.severity))
+        said = [row_count(count, declared.rows)] if declared.rows else []
         for gate in declared.change:
-            now = gates.number(engine.query(gates.measure_query(gate), rows=rows))
+            now = change.measure(engine, gate, rows)
             if before and self._table.has(before):
-                path = self._table.file(before)
-                then = gates.number(engine.query(gates.measure_query(gate), rows=path))
-                said.append(("change", gates.movement(then, now, before, gate), gate.severity))
+                then = change.measure(engine, gate, self._table.file(before))
+                said.append(change.movement(then, now, before, gate))
         if declared.totals:
-            faults = (equation.fault(engine, rows, {}, None) for equation in self._equations)
-            said.append(("totals", " ".join(filter(None, faults)), declared.totals.severity))
-        return [Verdict(gate, False, text, severity) for gate, text, severity in said if text]
+            faults = (equation.weigh(engine, rows, {}, None)[0] for equation in self._equations)
+            said.append(verdict("totals", "", declared.totals, " ".join(filter(None, faults))))
+        # A model's columns are not marked as personal, so none of its figures are kept.
+        return [Verdict(v.gate, False, v.message, v.severity) for v in said if not v.passed]
 
     @property
     def _stored(self) -> str:

@@ -15,9 +15,9 @@ from inbox_assets.config.gates import ChangeGate, RowsGate, TotalsGate
 from inbox_assets.config.home import Home
 from inbox_assets.config.yaml_file import YamlFile, read_text
 from inbox_assets.errors import ConfigError
-from inbox_assets.loading.engine import BadExpression, Engine, nodes
 from inbox_assets.model import model_key
 from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.engine import BadExpression, Engine, nodes
 
 _LAYERS = ("ham", "temiz", "latest", "ozet", "rejects")
 
@@ -88,7 +88,9 @@ def read_models(
     models, errors = {}, {}
     files = home.model_files()
     engine = Engine(sql.connect, timezone, home.private)
-    known = {("models", name) for name in files} | {("inbox", "files"), ("inbox", "events")}
+    known = {("models", name) for name in files} | {
+        ("inbox", name) for name in ("files", "events", "checks")
+    }
     for feed in feeds.values():
         names = (layer_name(table, layer) for table in feed.tables for layer in _LAYERS)
         known |= {(feed.name, name) for name in (*names, "fields")}

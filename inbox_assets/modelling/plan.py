@@ -26,6 +26,8 @@ class Plan:
     """The days that stay as they are, since their rows or their inputs' are pruned."""
     waits: tuple[date, str] | None = None
     """The first day that is held up while a later one has data, and by what."""
+    lacking: dict[str, list[date]] = field(default_factory=dict)
+    """By input: the days that it holds up, though another input has data for them."""
 
     @property
     def days(self) -> list[date]:
@@ -60,6 +62,9 @@ def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
         before = chain if model.looks_back else model.version
         chain = hashlib.sha256(f"{before}{states}".encode()).hexdigest()[:24]
         lacking = [name for name, state in states.items() if state is None]
+        for name in lacking if day in loaded and day not in frozen else ():
+            if name not in feeds or day >= feeds[name].start:
+                result.lacking.setdefault(name, []).append(day)
         if not lacking and (result.ready or day in loaded):
             result.ready[day] = chain
         elif lacking and result.ready:

@@ -13,12 +13,12 @@ from inbox_assets.config.home import Home
 from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import days_between
-from inbox_assets.loading.workspace import opened
 from inbox_assets.model import Progress
 from inbox_assets.orchestration import private, runs, specs
 from inbox_assets.orchestration.events import feed_events, standing_layers
 from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, inbox_key, prefixed
 from inbox_assets.project import Project, prepared_errors
+from inbox_assets.publishing.workspace import opened
 
 
 def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.AssetsDefinition:

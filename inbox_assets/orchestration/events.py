@@ -111,16 +111,13 @@ def _metadata(report: DayReport, table: str, layer: str) -> Mapping[str, Any]:
     slots, day = report.slots, report.day
     if layer == "ozet":
         return {**day.measures.get(table, {}), "complete": day.complete and not day.missing}
-    ids = [slot.ham if layer == "ham" else slot.current for slot in slots]
-    names = ", ".join(report.files[id] for id in ids if id in report.files)
-    shared = {"parts": sum(id is not None for id in ids), "files": dg.MetadataValue.text(names)}
+    slots = [slot for slot in slots if (not slot.held if layer == "ham" else slot.current)]
+    names = ", ".join(report.files[s.delivery] for s in slots if s.delivery in report.files)
+    shared = {"parts": len({slot.part for slot in slots}), "files": dg.MetadataValue.text(names)}
+    good = sum(slot.rows.get(table, 0) for slot in slots)
     if layer == "ham":
-        rejected = sum(slot.rejected_rows.get(table, 0) for slot in slots)
-        return {
-            "rows": sum(s.ham_rows.get(table, 0) for s in slots),
-            "rejected": rejected,
-            **shared,
-        }
+        raw = sum(slot.raw_rows.get(table, 0) for slot in slots)
+        return {"rows": raw, "rejected": raw - good, **shared}
     changes = {f"rows_{kind}": count for kind, count in day.changes.get(table, {}).items()}
     waits = {"waits_for": ", ".join(day.missing[:20])} if day.missing else {}
-    return {"rows": sum(slot.rows.get(table, 0) for slot in slots), **changes, **waits, **shared}
+    return {"rows": good, **changes, **waits, **shared}

@@ -7,9 +7,8 @@ from datetime import date
 import dagster as dg
 
 from inbox_assets.errors import InboxError
+from inbox_assets.former import former_feeds
 from inbox_assets.inbox import Inbox
-from inbox_assets.loading.export import export
-from inbox_assets.loading.workspace import opened
 from inbox_assets.orchestration import runs
 from inbox_assets.orchestration.assets import fail_with
 from inbox_assets.orchestration.events import feed_events, standing_layers
@@ -17,6 +16,8 @@ from inbox_assets.orchestration.models import model_events
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.privacy.prune import Pruned, prune_feed, prune_model
 from inbox_assets.project import Project
+from inbox_assets.publishing.export import export
+from inbox_assets.publishing.workspace import opened
 
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 
@@ -31,9 +32,13 @@ def prune(
 ) -> tuple[list[Pruned], list[InboxError]]:
     """With no `names`: every feed, every model and the runs."""
     pruned, errors = [], []
-    for name in names or project.feeds:
+    former = former_feeds(inbox)
+    # A feed whose file has only gone astray keeps all that it has, until it is retired.
+    retired = {name: each for name, each in former.items() if each.retired}
+    for name in names or [*project.feeds, *retired]:
         try:
-            with opened(inbox, project.feed(name)) as workspace:
+            feed = retired[name].read(inbox) if name in retired else project.feed(name)
+            with opened(inbox, feed) as workspace:
                 pruned += prune_feed(workspace, dry_run=dry_run)
         except InboxError as error:
             errors.append(error)

@@ -16,7 +16,17 @@ from inbox_assets.orchestration.events import evaluation
 from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
 from inbox_assets.project import Project
 
-_OF_THE_INBOX = ("broken", "source", "late", "not_ready", "waiting", "stray", "stuck", "exhausted")
+_OF_THE_INBOX = (
+    "broken",
+    "source",
+    "late",
+    "not_ready",
+    "waiting",
+    "stray",
+    "future",
+    "stuck",
+    "exhausted",
+)
 
 
 def look_over(

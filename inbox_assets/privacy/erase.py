@@ -18,7 +18,13 @@ from inbox_assets.formats.contract import Batch
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import OPEN, Delivery, Erasure
-from inbox_assets.loading.erased import (
+from inbox_assets.model import State, model_key
+from inbox_assets.privacy.holders import holds
+from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.sweep import sweep_now
+from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.reading.erased import (
     Erased,
     canonical,
     key_check,
@@ -26,14 +32,8 @@ from inbox_assets.loading.erased import (
     keyed_hash,
     names_column,
 )
-from inbox_assets.loading.fields import typer_for
-from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.reading import Reader
-from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace
-from inbox_assets.model import State, model_key
-from inbox_assets.privacy.holders import holds
-from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
+from inbox_assets.reading.fields import typer_for
+from inbox_assets.reading.reader import Reader
 from inbox_assets.sources.connect import describe
 
 
@@ -149,11 +149,11 @@ def finish_erasures(workspace: Workspace) -> None:
             )
             if delivery.attention and delivery.state != State.FINISHED:
                 publication.update(delivery, attention=False, dismissed=True)
-                publication.board.news.update((day, "checks") for day in delivery.days)
+                publication.news.update((day, "checks") for day in delivery.days)
         else:
             stay = tuple(path for path in delivery.outcome.reports if path.endswith(".json"))
             for path in set(delivery.outcome.reports) - set(stay):
-                publication.move(None, inbox.path(path))
+                publication.delete(path)
             publication.update(delivery, outcome=replace(delivery.outcome, reports=stay))
     finished = [vars(replace(erasure, done=True)) for erasure in pending]
     publication.commit(lambda changes: changes.put(schema.erasures, finished))
@@ -161,10 +161,9 @@ def finish_erasures(workspace: Workspace) -> None:
 
 def drop_files(publication: Publication, delivery: Delivery, note: str) -> None:
     """Delete our copies and reports. The ledger's row stays, so its content is still known."""
-    inbox = publication.workspace.inbox
     for path in (*(file.kept for file in delivery.files), *delivery.outcome.reports):
         if path:
-            publication.move(None, inbox.path(path))
+            publication.delete(path)
     publication.update(
         delivery,
         note,

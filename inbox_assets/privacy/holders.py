@@ -15,8 +15,8 @@ from inbox_assets.errors import BadFile
 from inbox_assets.formats.sniff import sniff
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.records import Delivery
-from inbox_assets.loading.reading import Reader
-from inbox_assets.loading.schemas import Origin
+from inbox_assets.reading.reader import Reader
+from inbox_assets.reading.schemas import Origin
 
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1254", "cp1252", "cp1250", "cp1251", "gb18030")
 _BLOCK = 2**22

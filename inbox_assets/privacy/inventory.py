@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.former import former_feeds
 from inbox_assets.inbox import Inbox
 from inbox_assets.model import counted
 from inbox_assets.project import Project
@@ -12,9 +13,11 @@ from inbox_assets.sources.connect import describe
 
 
 def inventory(inbox: Inbox, project: Project) -> list[dict[str, Any]]:
+    former = former_feeds(inbox)
     return [
         {
             "feed": feed.name,
+            "loads": feed.name not in former,
             "description": feed.description,
             "source": describe(feed.source, feed.root, feed.name),
             "personal_columns": list(_personal(feed)),
@@ -28,7 +31,7 @@ def inventory(inbox: Inbox, project: Project) -> list[dict[str, Any]]:
                 for erasure in inbox.ledger.erasures(feed.name)
             ],
         }
-        for feed in project.feeds.values()
+        for feed in (*project.feeds.values(), *(f.read(inbox) for f in former.values()))
     ]
 
 

@@ -10,13 +10,13 @@ from inbox_assets.intake.fetch import has_changed, is_here
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.records import OPEN, Day, Delivery
-from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace, journalled, recover
 from inbox_assets.model import State, printable
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.privacy.erase import drop_files
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.sweep import sweep_now
+from inbox_assets.publishing.workspace import Workspace, journalled, recover
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ def prune_feed(workspace: Workspace, *, dry_run: bool) -> list[Pruned]:
     for _, table, _ in inbox.store.tables([feed.name]):
         for day in days:
             publication.remove(table, day)
-    for delivery in ledger.by_id(slot.current for slot in slots).values():
+    for delivery in ledger.by_id(slot.delivery for slot in slots if slot.current).values():
         if delivery.last_day == delivery.day or all(
-            s.day <= days[-1] for s in ledger.slots_of(delivery.id)
+            s.day <= days[-1] for s in ledger.slots_of(delivery.id) if s.current
         ):
             publication.update(delivery, "rows pruned", is_current=False, attention=False)
     known = ledger.days(feed.name)

@@ -18,15 +18,15 @@ from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
-from inbox_assets.loading import schemas
-from inbox_assets.loading.erased import Erased
-from inbox_assets.loading.fields import typer_for
-from inbox_assets.loading.publish import Publication
-from inbox_assets.loading.sweep import sweep_now
-from inbox_assets.loading.workspace import Workspace, journalled, recover
 from inbox_assets.model import model_key
 from inbox_assets.modelling.plan import PRUNED
-from inbox_assets.warehouse.edit import Edit
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.sweep import sweep_now
+from inbox_assets.publishing.workspace import Workspace, journalled, recover
+from inbox_assets.reading import schemas
+from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.fields import typer_for
+from inbox_assets.warehouse.edit import Edit, Source
 from inbox_assets.warehouse.spool import read_batches
 
 Place = tuple[int, str, int]
@@ -61,46 +61,37 @@ class DayScrub:
     def publish(self) -> None:
         workspace, day = self._workspace, self._day
         publication = Publication(workspace)
-        board = publication.board
-        for table, masks in self._masks.items():
-            board.rewrite(table, day, partial(_without, self._path(table), masks))
+        rewritten: dict[str, Source] = {
+            t: partial(_without, self._path(t), masks) for t, masks in self._masks.items()
+        }
         for table in ("fields", "texts"):
             if any(self._blanked(b) is not b for b in _batches(self._path(table))):
-                board.rewrite(table, day, partial(map, self._blanked, _batches(self._path(table))))
-        if not board.edits:
+                rewritten[table] = partial(map, self._blanked, _batches(self._path(table)))
+        if not rewritten:
             return
-        board.news |= {(day, "ham"), (day, "temiz")}
-        for part, slot in list(board.slots(day).items()):
-            gone: dict[int, Counter[str]] = defaultdict(Counter)
+        for table, rows in rewritten.items():
+            publication.rewrite(table, day, rows)
+        slots, changes = publication.changes.slots(day), publication.changes
+        stand = {slot.delivery for slot in slots if slot.current}
+        for slot in slots:
+            id, raw, good = slot.delivery, {}, {}
             for name in workspace.feed.tables:
-                raw = self.counts[layer_name(name, "ham")][slot.ham]
-                rejected = sum(place[0] == slot.ham for place in self._rejected[name])
-                good = self.counts[layer_name(name, "temiz")][slot.current or 0]
-                if slot.held:
-                    own = self.counts[layer_name(name, "held")][slot.current or 0]
-                    gone[slot.current or 0].update(erased=own, loaded=good, rejected=own - good)
-                elif slot.current:
-                    rejected = raw - good
-                    gone[slot.current].update(erased=raw, loaded=good, rejected=rejected)
-                if slot.ham != slot.current:
-                    gone[slot.ham].update(erased=raw, rejected=rejected)
-                slot = replace(
-                    slot,
-                    ham_rows=_less(slot.ham_rows, name, raw),
-                    rejected_rows=_less(slot.rejected_rows, name, rejected),
-                    rows=_less(slot.rows, name, good),
+                raw[name] = self.counts[layer_name(name, "held" if slot.held else "ham")][id]
+                good[name] = self.counts[layer_name(name, "temiz")][id]
+                if not slot.current:
+                    good[name] = raw[name] - sum(place[0] == id for place in self._rejected[name])
+            changes.put(
+                replace(slot, raw_rows=_less(slot.raw_rows, raw), rows=_less(slot.rows, good))
+            )
+            erased, loaded, delivery = sum(raw.values()), sum(good.values()), changes.delivery(id)
+            if erased and (slot.current or id not in stand):
+                publication.update(
+                    delivery,
+                    f"rows erased: {erased}",
+                    rows_erased=(delivery.rows_erased or 0) + erased,
+                    rows_loaded=delivery.rows_loaded and delivery.rows_loaded - loaded,
+                    rows_rejected=(delivery.rows_rejected or 0) - (erased - loaded),
                 )
-            board.slots(day)[part] = slot
-            for id, counts in gone.items():
-                if counts["erased"]:
-                    delivery, loaded = board.delivery(id), board.delivery(id).rows_loaded
-                    publication.update(
-                        delivery,
-                        f"rows erased: {counts['erased']}",
-                        rows_erased=(delivery.rows_erased or 0) + counts["erased"],
-                        rows_loaded=loaded and loaded - counts["loaded"],
-                        rows_rejected=(delivery.rows_rejected or 0) - counts["rejected"],
-                    )
         publication.commit()
 
     def _path(self, table: str) -> Path:
@@ -176,7 +167,7 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
             if any(mask.any() for mask in masks):
                 draft = staging / str(day)
                 edit = Edit(added=[partial(_without, table.file(day), masks)])
-                spool = edit.stage(table.file(day), table.schema(), draft, parts_stay=False)
+                spool = edit.stage(table.file(day), table.schema(), draft)
                 moves += table.put(day, draft, inbox.clock.now())
                 built = replace(built, rows=spool.rows)
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
@@ -204,5 +195,5 @@ def _at(batch: pa.RecordBatch, raw: _Raw) -> Iterator[tuple[int, Place]]:
             yield row, place
 
 
-def _less(counts: dict[str, int], table: str, by: int) -> dict[str, int]:
-    return counts | {table: counts[table] - by} if by else counts
+def _less(counts: dict[str, int], gone: dict[str, int]) -> dict[str, int]:
+    return {table: count - gone.get(table, 0) for table, count in counts.items()}

@@ -1,6 +1,6 @@
-"""The next content of a table's day: its stored rows without some parts, and new rows."""
+"""The next content of a table's day: the stored rows of some deliveries, and new rows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,20 +15,20 @@ Source = Callable[[], Iterable[pa.RecordBatch]]
 
 @dataclass
 class Edit:
-    removed: set[str] = field(default_factory=set)
+    staying: set[int] = field(default_factory=set)
     added: list[Spool | Source] = field(default_factory=list)
 
-    def stage(self, stored: Path, schema: pa.Schema, draft: Path, *, parts_stay: bool) -> Spool:
-        """The day as one closed file. `parts_stay` is False where no stored row can remain."""
-        parts_stay = parts_stay and stored.exists()
-        if not parts_stay and len(self.added) == 1:
+    def stage(self, stored: Path, schema: pa.Schema, draft: Path) -> Spool:
+        """The day as one closed file."""
+        staying = pa.array(self.staying, pa.int64()) if self.staying and stored.exists() else None
+        if staying is None and len(self.added) == 1:
             (only,) = self.added
             if isinstance(only, Spool) and only.on_disk and only.schema.equals(schema):
                 return only
         spool = Spool(schema, draft)
         try:
-            for batch in rows_of(stored, self.removed, others=True) if parts_stay else ():
-                spool.add(conform(batch, schema))
+            for batch in () if staying is None else read_batches(stored):
+                spool.add(conform(batch.filter(pc.is_in(batch["_delivery"], staying)), schema))
             for source in self.added:
                 row = (
                     source.bytes_in_memory // (source.rows or 1) if isinstance(source, Spool) else 0
@@ -39,13 +39,3 @@ class Edit:
         except BaseException:
             spool.discard()
             raise
-
-
-def rows_of(
-    path: Path, parts: Collection[str], *, others: bool = False
-) -> Iterator[pa.RecordBatch]:
-    """A stored day's rows of these parts, or of all others."""
-    names = pa.array(list(parts), pa.string())
-    for batch in read_batches(path) if path.exists() else ():
-        among = pc.is_in(batch["_part"], names)
-        yield batch.filter(pc.invert(among) if others else among)

@@ -14,7 +14,7 @@ import duckdb  # noqa: F401  Imported once, for all the children.
 import sqlalchemy as sa
 
 from inbox_assets import disk, tasks
-from inbox_assets.loading.withdraw import roll_back
+from inbox_assets.corrections.rollback import roll_back
 from inbox_assets.privacy import erase
 from tests.crashes.forks import fork, leftovers, wait
 from tests.support.home import ANKARA, IZMIR, MARCH_2, ORDERS, SampleHome

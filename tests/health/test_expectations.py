@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from inbox_assets.loading.resolve import excuse
+from inbox_assets.corrections.replay import excuse
 from tests.support import dagster_view as ui
 from tests.support.home import ANKARA, IZMIR, MARCH_2
 

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from inbox_assets import tasks
 from inbox_assets.errors import BadFile
-from inbox_assets.loading.ahead import read_ahead
-from inbox_assets.loading.schemas import Origin
+from inbox_assets.reading.schemas import Origin
+from inbox_assets.reading.small_files import read_ahead
 from tests.support.home import orders
 
 COLUMNS = [
@@ -74,7 +74,7 @@ def test_any_files_read_together_as_they_do_alone(home, seed):
     home.scan()
     with home.workspace() as workspace:
         batch = {delivery.id: delivery for delivery in workspace.ledger.open("orders")}
-        ahead = read_ahead(workspace, list(batch.values()))
+        ahead = read_ahead(workspace.reader, list(batch.values()))
         for (id, _), together in ahead.items():
             path = workspace.inbox.path(batch[id].files[0].kept)
             try:

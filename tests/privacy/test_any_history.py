@@ -9,8 +9,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from inbox_assets.corrections.rollback import roll_back
 from inbox_assets.errors import ConfigError
-from inbox_assets.loading.withdraw import roll_back
 from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
 from tests.support.home import SampleHome

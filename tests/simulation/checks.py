@@ -17,6 +17,7 @@ def check(player):
         assert d.settled or red, f"delivery {d.id} is held back, and `status` is green"
     if not player.cut_off:
         assert not player.unclaimed, "a file is left in the inbox"
+        red = [problem for problem in red if problem.kind != "future" or problem.day.year == 2026]
         assert held or stale or not red, f"a false alarm: {red[0]}"
         _files(player)
 
@@ -33,6 +34,10 @@ def _states(player):
         )
         if d.state == "finished":
             assert entry.warned or d.accepted or not d.thin, f"delivery {d.id} gives no warning"
+            assert entry.rows_replaced == d.replaced, f"delivery {d.id} miscounts what it replaced"
+            for row in player.model.good(d):
+                by = {e.id for e in player.model.replacers(d, row)}
+                assert not by or by & {*entry.replaced_by}, f"what replaced {d.id} is not on record"
 
 
 def _tables(player, stale, red):

@@ -116,7 +116,7 @@ class Model:
             d.state, d.settled = "skipped", repeat == "harmless"
             return
         before = [(e, row) for e, row in self.standing() if e in rivals]
-        met = [e for e in rivals if self._meets(d, e, before)]
+        met = [e for e in rivals if self._meets(d, e)]
         doubts = [e for e in met if self._order_is_unknown(d, e, now)]
         if self.feed.by_rows and doubts and all(self.days(e)[1] != self.days(d)[1] for e in doubts):
             d.beneath, doubts = any(self.days(e)[1] > self.days(d)[1] for e in doubts), []
@@ -159,12 +159,12 @@ class Model:
         (first, last), (start, end) = self.days(one), self.days(other)
         return first <= end and start <= last
 
-    def _meets(self, d, e, before):
+    def _meets(self, d, e):
         if not self.feed.by_rows:
             return self._overlap(d, e) and self.shows(e)
         first, last = self.span(d)
-        same_days = self.days(d) == self.days(e)
-        return any(o is e and (same_days or first <= self.tick(e, r) <= last) for o, r in before)
+        start, end = self.span(e)
+        return self.days(d) == self.days(e) or (first <= end and start <= last)
 
     def _order_is_unknown(self, d, e, now):
         if self.feed.versions:

@@ -7,7 +7,7 @@ deliveries were decided, and whether a command that was cut off had gone on reco
 import os
 import re
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
@@ -24,8 +24,10 @@ def play(directory, feed, steps):
     """Returns how often each thing happened."""
     with OpenHome(directory / "home") as home:
         player = Player(home, feed, directory / "outside")
-        for step in [*steps, story.Send([])]:
+        for step in steps:
             player.step(step)
+        player.settle()
+        player.step(story.Send([]))
         assert home.disagreements(severity="error") == [], "`doctor --verify` sees harm"
     return player.seen
 
@@ -55,16 +57,15 @@ class Player:
         )
         check(self)
 
-    def attempt(self, *acts, loads=True):
-        """A command, under the step's fault if it has one."""
-        fault, self.fault, trap = self.fault, None, None
+    def attempt(self, act, loads=True):
+        """A command, under the step's fault if it has one. True if nothing cut it off."""
+        fault, self.fault, trap, waits = self.fault, None, None, False
         try:
             with ExitStack() as stack:
                 trap = stack.enter_context(trapped(fault, self.home.root)) if fault else None
-                for act in acts:
-                    act()
-                errors = self.home.load() if loads else []
-            assert not errors, errors
+                errors = (act() or []) + (self.home.load() if loads else [])
+            waits = self.moved and errors and all("backfill" in error for error in errors)
+            assert waits or not errors, errors
         except (Exception, Killed) as error:
             if not (trap and trap.sprung):
                 raise
@@ -73,8 +74,12 @@ class Player:
             self.seen[f"{fault.how} at the {fault.at}"] += 1
             self.cut_off = True
         self.follow()
-        if loads and not (trap and trap.sprung) and not self.unclaimed:
+        if waits:
+            self.seen["waits for a backfill"] += 1
+            self.cut_off = True
+        elif loads and not (trap and trap.sprung) and not self.unclaimed:
             self.cut_off = False
+        return not (trap and trap.sprung)
 
     def follow(self):
         """Bring the model up to the record."""
@@ -86,18 +91,15 @@ class Player:
                 model.deliveries[id].arrived = entry.arrived_at
             assert not entry.accepted or id in self.may_accept
             model.deliveries[id].accepted = entry.accepted
-        for self.last_event, id, state, note in self.home.events(self.last_event):
-            d = model.deliveries.get(id)
+        for event, id, state in self.home.events(self.last_event):
+            self.last_event, d = event, model.deliveries.get(id)
             if state == "withdrawn" and d.state != state:
                 assert d.state != "finished" or d in self.may_withdraw, f"{id} is withdrawn"
                 d.state = state
             elif state == "pending" and d:
                 d.state = "open"
             elif state == "delivering" and d.state == "open":
-                if self.moved and "backfill" in (note or ""):
-                    d.state, d.why = "quarantined", "for a backfill"
-                else:
-                    model.decide(d, self.home.clock.now())
+                model.decide(d, self.home.clock.now())
                 self.seen[f"{d.state} {d.why}".strip()] += 1
         for d in model.deliveries.values():
             if d.state in ("quarantined", "skipped"):
@@ -110,6 +112,7 @@ class Player:
             self.attempt(self.home.scan)
         if self.moved:
             self.backfill(story.Backfill())
+            self.attempt(self.home.scan)
         self.fault = fault
 
     def put(self, folder, files, **facts):
@@ -201,7 +204,7 @@ class Player:
     def prune(self, step):
         self.settle()
         model, self.pruned = self.model, True
-        self.attempt(self.home.prune, loads=False)
+        self.attempt(lambda: self.home.prune() and None, loads=False)
         if self.feed.keep_days:
             kept = Delivery(0, None, self.home.clock.now() - timedelta(days=self.feed.keep_days))
             first = Model(replace(self.feed, days="arrival")).day(kept)
@@ -217,8 +220,10 @@ class Player:
         span, standing = (date.min, date.max), self.model.standing()
         if step.nth is not None and standing:
             span = (self.model.day(*standing[step.nth % len(standing)]),) * 2
-        self.attempt(lambda: self.home.backfill(*span))
-        if step.nth is None and not self.cut_off:
+        if (
+            self.attempt(lambda: self.home.load("backfill", *span), loads=False)
+            and step.nth is None
+        ):
             self.moved = False
 
     def edit(self, step):
@@ -236,13 +241,15 @@ class Player:
         self.home.clock.advance(days=365)
         self.send(step)
         self.home.clock.advance(days=-365)
-        while future := [
-            d for d in self.model.loaded if self.model.days(d)[0].year > FIRST_DAY.year
-        ]:
-            advice = " ".join(problem.advice for problem in self.home.problems())
-            told = re.search(r"rollback orders (\S{10})", advice)
-            assert told, "`status` does not show the day in the future"
-            with suppress(ValueError):
-                self.withdraw(future[-1], date.fromisoformat(told[1]))
-            if future[-1].state != "withdrawn" and all(d.state == "finished" for d in future):
-                break
+        self.undo_the_future()
+
+    def undo_the_future(self):
+        """As `status` advises."""
+        model = self.model
+        for _ in model.loaded if not self.cut_off and not self.moved else ():
+            future = [d for d, row in model.standing() if model.day(d, row).year > FIRST_DAY.year]
+            advice = " ".join(p.advice for p in self.home.problems()) if future else ""
+            if future:
+                told = re.search(r"rollback orders (\S{10})", advice)
+                assert told, "`status` does not show the day in the future"
+                self.withdraw(future[-1], model.day(future[-1]))

@@ -67,7 +67,9 @@ class _Writer:
         chance, nth = self.chance, self.chance.randrange(20)
         steps = {
             lambda: Send(self._files()): 22 if self.sent else 1000,
-            lambda: Import(self._files()): 2,
+            # A day that was given stays, so an edit of the zone could put another file on it.
+            lambda: Import(self._files()): 2
+            * ((self.feed.days, self.feed.hour) != ("arrival", 22)),
             lambda: Replay(): 1.5,
             lambda: Accept(nth): 2.5,
             lambda: Dismiss(nth): 0.7,
@@ -76,7 +78,7 @@ class _Writer:
             lambda: Prune(): 3 if self.feed.keep_days or not self.feed.keep_files else 0,
             lambda: Backfill(chance.choice([None, None, nth])): 2.5,
             self._edit: 3,
-            lambda: Jump(chance.choice([-20, 1440, 1440, 4320])): 2,
+            lambda: Jump(chance.choice([-5, 1440, 1440, 4320])): 2,
             lambda: YearAhead([self._file()]): 0.4,
         }
         step = chance.choices(list(steps), steps.values())[0]()

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import date
 
+from inbox_assets.corrections.dry_run import dry_reader
 from inbox_assets.errors import BadFile
-from inbox_assets.loading.check import dry_reader
-from inbox_assets.loading.schemas import Origin
+from inbox_assets.reading.schemas import Origin
 
 DAY = date(2026, 3, 2)
 

@@ -15,17 +15,18 @@ from inbox_assets.audit.verify import verify_feed
 from inbox_assets.cli import main
 from inbox_assets.clock import Clock
 from inbox_assets.config.home import FOLDERS, Home
+from inbox_assets.corrections import replay as resolve
+from inbox_assets.corrections.rollback import roll_back
 from inbox_assets.health.survey import survey
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect
 from inbox_assets.intake.history import import_files
-from inbox_assets.loading import resolve, retries
-from inbox_assets.loading.withdraw import roll_back
-from inbox_assets.loading.workspace import opened
+from inbox_assets.loading import retries
 from inbox_assets.modelling import build
 from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
 from inbox_assets.project import Project
+from inbox_assets.publishing.workspace import opened
 
 ORDERS = {
     "start": "2026-03-01",
@@ -151,8 +152,8 @@ class SampleHome:
             assert import_files(inbox, project.feed("orders"), paths, day) == []
 
     def dismiss(self, id):
-        with self.open() as (inbox, _):
-            resolve.dismiss(inbox, id, actor="t")
+        with self.open() as (inbox, project):
+            resolve.dismiss(inbox, project.feed("orders"), id, actor="t")
 
     def roll_back(self, day=MARCH_2, part=None, version=None):
         with self.workspace() as workspace:

@@ -55,7 +55,7 @@ class OpenHome(SampleHome):
 
     def events(self, after):
         column = schema.events.c
-        query = sa.select(column.id, column.delivery, column.state, column.note)
+        query = sa.select(column.id, column.delivery, column.state)
         return self._inbox.ledger.rows(query.where(column.id > after).order_by(column.id))
 
     def erasures(self):

@@ -7,8 +7,8 @@ import pyarrow as pa
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
 from inbox_assets.formats.contract import Batch
-from inbox_assets.loading.values import Typer, arrow_type
 from inbox_assets.model import StartOver
+from inbox_assets.values import Typer, arrow_type
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import parse_feed
 from inbox_assets.errors import ConfigError
-from inbox_assets.loading.values.problems import Problem, message
+from inbox_assets.values.problems import Problem, message
 from tests.support.values import Bad, batch_of, read, typer_for
 
 

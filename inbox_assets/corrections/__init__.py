@@ -1,0 +1,1 @@
+"""What a person asks of stored days: backfill, rollback, replay, and a dry run."""

@@ -1,0 +1,170 @@
+"""`check`: read and judge a file as a load would, and change nothing."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from inbox_assets import disk
+from inbox_assets.clock import Clock
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import BadFile
+from inbox_assets.gates.gatekeeper import Context, Gatekeeper
+from inbox_assets.gates.history import History
+from inbox_assets.intake import naming
+from inbox_assets.intake.dating import Dating
+from inbox_assets.ledger.records import Delivery, File
+from inbox_assets.loading.decide import decide
+from inbox_assets.loading.decider import Decider, judge
+from inbox_assets.loading.standing import Comparison, as_read
+from inbox_assets.loading.surroundings import Around
+from inbox_assets.model import Finding, Report, printable
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.decision import Decision
+from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.reader import Reader, Reading
+from inbox_assets.reading.schemas import Origin
+from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.engine import Engine
+
+if TYPE_CHECKING:
+    from inbox_assets.inbox import Inbox
+
+OnRows = Callable[[str, pa.RecordBatch], None]
+_LATEST = 2**62
+"""The id of a delivery that would come after all others."""
+
+
+@contextmanager
+def dry_reader(feed: Feed, inbox: "Inbox | None", today: date) -> Iterator[Reader]:
+    """A reader whose spools are outside the home, and gone afterwards."""
+    with tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
+        engine = Engine(sql.connect, feed.timezone, Path(scratch))
+        yield Reader(feed, Path(scratch), today, engine, Erased.of(inbox, feed) if inbox else None)
+
+
+def check_file(
+    feed: Feed,
+    path: Path,
+    *,
+    inbox: "Inbox | None" = None,
+    on_rows: OnRows | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Report:
+    """With `inbox`, it is also compared with what is loaded. `on_rows` gets the good rows."""
+    now, name = (inbox.clock if inbox else Clock()).now(), printable(path.name)
+    identity, notes = _identify(feed, path, now)
+    today = feed.day_of(now)
+    delivery = _as_claimed(feed, path, identity or naming.Identity(today, "", "name", None), now)
+    metadata: dict[str, Any] = {"feed": feed.name, "file": name}
+    with dry_reader(feed, inbox, today) as reader:
+        gatekeeper = Gatekeeper(feed, reader.engine)
+        reader.on_progress = on_progress or reader.on_progress
+        try:
+            reading = reader.read_files(Origin.of(delivery), [path, *_companion(feed, path)])
+        except BadFile as error:
+            return Report("INVALID", (error.finding, *notes), metadata)
+        if inbox and identity:
+            decision = _in_a_home(
+                inbox, reader, gatekeeper, delivery.but(sha256=disk.digest(path)), reading, notes
+            )
+        else:
+            judged = judge(gatekeeper, delivery, reading, Context(knows_day=identity is not None))
+            comparison = Comparison(feed, reading, Around(now), None)
+            standing = comparison.standing(delivery, as_read(feed, delivery, reading))
+            decision = decide(feed, delivery, judged, standing)
+        if on_rows:
+            for table, rows in reading.tables.items():
+                for batch in rows.temiz.batches(rows.table.names):
+                    on_rows(table, batch)
+    if identity:
+        metadata |= {"day": str(reading.days[0]), "part": identity.part}
+    first = next(iter(reading.formats[next(iter(feed.tables))].values()))
+    metadata |= reading.counts | {"format": first["detected"], **_effect(decision)}
+    findings = (*decision.findings, *notes)
+    return Report("INVALID" if decision.delivery.attention else "VALID", findings, metadata)
+
+
+def _as_claimed(feed: Feed, path: Path, identity: naming.Identity, now: datetime) -> Delivery:
+    file = File(_below_source(feed, path), path.stat().st_size, 0)
+    return Delivery(
+        id=_LATEST,
+        feed=feed.name,
+        name=printable(path.name),
+        files=(file,),
+        size=file.size,
+        day=identity.day,
+        last_day=identity.day,
+        part=identity.part,
+        naming=identity.naming,
+        version=identity.version or 0,
+        version_in_name=identity.version is not None,
+        arrived_at=now,
+        claim="move",
+        named_by=feed.naming,
+        dated_by=feed.dating,
+    )
+
+
+def _in_a_home(
+    inbox: "Inbox",
+    reader: Reader,
+    gatekeeper: Gatekeeper,
+    delivery: Delivery,
+    reading: Reading,
+    notes: list[Finding],
+) -> Decision:
+    feed = reader.feed
+    changes = DayChanges(inbox.ledger, feed.name)
+    # A load would first mark those whose days an edit has left alone, and move the others.
+    for same in Dating(inbox.ledger, feed).sort()[1]:
+        changes.know(same.but(dated_by=feed.dating))
+    decider = Decider(inbox, feed, reader.engine, changes)
+    if others := decider.surroundings.misplaced(delivery):
+        message = f"It is not compared with {others[0].label}, which a load would first move."
+        notes.append(Finding("misplaced", message, "warn", delivery.name))
+    judged = judge(gatekeeper, delivery, reading, Context(History(inbox, feed)))
+    if duplicate := decider.contents.duplicate(delivery):
+        return decider.skip(delivery, duplicate, judged)
+    return decider.decide(delivery, judged)
+
+
+def _effect(decision: Decision) -> dict[str, Any]:
+    """For one that is held back, the rows that would go if it were accepted."""
+    come = decision.rows_coming
+    go = decision.delivery.outcome.would_remove or decision.rows_going
+    days = [
+        {"day": str(day), "rows_added": come[day], "rows_removed": go.get(day, 0)}
+        for day in sorted({*come, *go})
+    ]
+    return {"result": decision.delivery.result, "rows_replaced": sum(go.values()), "days": days}
+
+
+def _below_source(feed: Feed, path: Path) -> str:
+    steps = path.absolute().parts
+    tails = ("/".join(steps[-depth:]) for depth in range(1, len(steps)))
+    return next((tail for tail in tails if naming.match(feed, tail)), path.name)
+
+
+def _identify(
+    feed: Feed, path: Path, now: datetime
+) -> tuple[naming.Identity | None, list[Finding]]:
+    try:
+        identity = naming.identify(feed, _below_source(feed, path), now)
+        naming.check_day(feed, identity.day, now)
+    except naming.NotClaimable as why:
+        message = f"Under this name it would stay in the inbox. {why}"
+        return None, [Finding(why.code, message, "warn", printable(path.name))]
+    return identity, []
+
+
+def _companion(feed: Feed, path: Path) -> list[Path]:
+    if not (companion := feed.files.companion):
+        return []
+    found = naming.match(feed, path.name)
+    wanted = naming.fold_part(companion.name_for(path.name, found.groupdict("") if found else {}))
+    return [other for other in path.parent.iterdir() if naming.fold_part(other.name) == wanted][:1]

@@ -1,0 +1,134 @@
+"""What a person can say of a held-back delivery: try it again, accept it, or dismiss it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import ConfigError
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.fetch import is_here
+from inbox_assets.intake.versions import as_it_is, is_edited, next_version
+from inbox_assets.ledger.changes import Changes
+from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.records import Day, Delivery, Outcome, in_order
+from inbox_assets.model import State
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.workspace import Workspace
+
+
+def find(inbox: Inbox, id: int, feed: str | None = None) -> Delivery:
+    delivery = inbox.ledger.by_id([id] if 0 < id < 2**63 else []).get(id)
+    if not delivery or feed not in (None, delivery.feed):
+        where = f" of {feed}" if feed else ""
+        raise ConfigError(f"There is no delivery {id}{where}. `inbox-assets status` lists them.")
+    return delivery
+
+
+def replay(
+    inbox: Inbox, feed: Feed, *, failed: bool, accept: Sequence[int], actor: str, why: str = ""
+) -> list[Delivery]:
+    """Put deliveries back in line, and return them as they were. The next load tries them."""
+    with inbox.lock(feed.name, "load"):
+        chosen = {id: _acceptable(inbox, find(inbox, id, feed.name)) for id in accept}
+        for delivery in inbox.ledger.quarantined(feed.name) if failed else ():
+            if not delivery.dismissed and _is_kept(inbox, delivery):
+                chosen.setdefault(delivery.id, delivery)
+        edited = {id for id, d in chosen.items() if not d.has_passed and is_edited(inbox, d)}
+        for delivery in (chosen[id] for id in accept if id not in edited):
+            if not delivery.acceptable:
+                raise ConfigError(
+                    f"Delivery {delivery.id} fails `schema`, which cannot be accepted. "
+                    f"{delivery.reason}"
+                )
+        now = inbox.clock.now()
+        with inbox.ledger.change(now, actor=actor) as changes:
+            for id, delivery in chosen.items():
+                note = ": ".join(filter(None, ["accepted" if id in accept else "replayed", why]))
+                values = {"accepted": delivery.accepted or id in accept, "dismissed": False}
+                if id in edited:
+                    new = _take_edit(inbox, feed, changes, delivery, actor)
+                    changes.update(new, note, accepted=id in accept)
+                elif delivery.state == State.FINISHED:
+                    changes.update(delivery, note, None, **values)
+                else:
+                    changes.update(
+                        delivery,
+                        note,
+                        Step.REPLAY,
+                        **values,
+                        result=None,
+                        attempts=0,
+                        next_try_at=now,
+                        watch_at=None,
+                    )
+    return list(chosen.values())
+
+
+def _take_edit(inbox: Inbox, feed: Feed, changes: Changes, old: Delivery, actor: str) -> Delivery:
+    """What the partner sent stays on record, with its hash and its reason."""
+    files = tuple(as_it_is(inbox, file) for file in old.files)
+    new = next_version(changes, feed, old, files, edit_of=old.id, edited_by=actor)
+    changes.update(
+        old,
+        f"Its file was edited by {actor}, and is delivery {new.id} now.",
+        attention=False,
+        watch_at=None,
+        files=tuple(replace(file, kept=None) for file in old.files),
+        outcome=replace(old.outcome, reports=()),
+    )
+    changes.announce(old.feed, [(day, "checks") for day in old.days])
+    # Its load removes the old reports.
+    outcome = Outcome(reports=old.outcome.reports)
+    return changes.update(new, f"edited from delivery {old.id}", claimed=True, outcome=outcome)
+
+
+def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> Delivery:
+    """One that could not be moved to other days stays on those that it has."""
+    with inbox.lock(feed.name, "load"):
+        delivery = find(inbox, id)
+        if not delivery.attention and delivery.state != State.QUARANTINED:
+            raise ConfigError(f"Delivery {id} is {delivery.state}, and needs no dismissal.")
+        with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
+            changes.announce(delivery.feed, [(day, "checks") for day in delivery.days])
+            note = ": ".join(filter(None, ["dismissed", why]))
+            for each in _with_earlier(inbox, feed, delivery):
+                changes.update(each, dated_by=feed.dating)
+            return changes.update(delivery, note, attention=False, dismissed=True)
+
+
+def excuse(workspace: Workspace, day: date) -> None:
+    """Stop waiting for what a day lacks, and publish its summary from the parts that came."""
+    inbox, name = workspace.inbox, workspace.feed.name
+    known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
+    with inbox.ledger.change(inbox.clock.now()) as changes:
+        changes.put_days([replace(known, excused=True)])
+    publication = Publication(workspace)
+    publication.summarise.add(day)
+    publication.commit()
+
+
+def _acceptable(inbox: Inbox, delivery: Delivery) -> Delivery:
+    held = delivery.state in (State.QUARANTINED, State.SKIPPED)
+    # Ledger 1 has no word on what a delivery replaced, so `doctor --verify` may ask.
+    doubted = (delivery.reason and delivery.is_current) or delivery.rows_replaced is None
+    if not held and not (delivery.state == State.FINISHED and (doubted or delivery.attention)):
+        raise ConfigError(f"Delivery {delivery.id} is {delivery.state}; nothing holds it back.")
+    if held and not _is_kept(inbox, delivery):
+        raise ConfigError(f"The file of delivery {delivery.id} is no longer kept. Send it again.")
+    return delivery
+
+
+def _is_kept(inbox: Inbox, delivery: Delivery) -> bool:
+    return all(is_here(inbox, file) for file in delivery.files)
+
+
+def _with_earlier(inbox: Inbox, feed: Feed, delivery: Delivery) -> list[Delivery]:
+    """A misplaced delivery, and the versions that lie under it."""
+    if not delivery.has_passed or delivery.dated_by == feed.dating:
+        return []
+    found = {delivery.id: delivery}
+    for other in reversed(in_order(inbox.ledger.dated_otherwise(feed.name, feed.dating))):
+        if not other.is_current and found.keys() & {*other.replaced_by}:
+            found[other.id] = other
+    return list(found.values())

@@ -1,0 +1,36 @@
+"""What an expression in a feed file reads, and where it is written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.table import Table
+from inbox_assets.warehouse.engine import BadExpression, Engine, columns_in, nodes
+
+
+@contextmanager
+def blaming(feed: Feed, table: str, *key: str | int) -> Iterator[None]:
+    """Turns a failed expression into an error at its line of the feed file."""
+    try:
+        yield
+    except BadExpression as error:
+        raise feed.file.error(
+            feed.table_path(table, *key), f"cannot be computed: {error}"
+        ) from None
+
+
+def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
+    """The declared columns that an expression reads."""
+    tree = engine.parse(f"select {expression}")
+    if any(node.get("class") == "STAR" for node in nodes(tree)):
+        return table.names
+    used = {names[-1].casefold() for names in columns_in(tree)}
+    return [name for name in table.names if name.casefold() in used]
+
+
+def is_personal(engine: Engine, table: Table, expression: str) -> bool:
+    """Whether its result could give away a cell: it must then stay out of messages and events."""
+    if not any(column.personal for column in table.columns):
+        return False
+    counts = expression.lower().lstrip().startswith("count(") and expression.count("(") == 1
+    return not counts and any(table.column(n).personal for n in inputs(engine, table, expression))

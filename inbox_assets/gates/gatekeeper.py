@@ -1,0 +1,123 @@
+"""Puts a reading before each gate that judges it by itself. `shrink` is part of the decision."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.gates import TotalsGate
+from inbox_assets.gates import change, totals
+from inbox_assets.gates.day import own_day
+from inbox_assets.gates.expressions import blaming, is_personal
+from inbox_assets.gates.history import History
+from inbox_assets.gates.rejected import rejected_count
+from inbox_assets.gates.rows import row_count
+from inbox_assets.gates.verdicts import verdict
+from inbox_assets.model import Verdict, counted
+from inbox_assets.reading import schemas
+from inbox_assets.reading.reader import Reading
+from inbox_assets.reading.table_pass import TablePass
+from inbox_assets.warehouse.engine import Engine, Rows
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a delivery is compared with."""
+
+    history: History | None = None
+    knows_day: bool = True
+    may_wait: bool = False
+    """Whether another delivery of its part is still to be loaded."""
+
+
+class NotYet(Exception):
+    """It does not continue the statement before it, and the one in between may still be waiting."""
+
+
+class Gatekeeper:
+    """Serves one feed. Making it tries the feed's expressions on no rows."""
+
+    def __init__(self, feed: Feed, engine: Engine) -> None:
+        self._feed, self._engine = feed, engine
+        self._equations: dict[str, list[totals.Equation]] = {}
+        self._personal: set[tuple[str, str]] = set()
+        for name, table in feed.tables.items():
+            empty = schemas.temiz(table).empty_table()
+            for gate in table.gates.change:
+                with blaming(feed, name, "gates", "change"):
+                    change.measure(engine, gate, empty)
+                    if is_personal(engine, table, gate.of):
+                        self._personal.add((name, gate.of))
+            for text in table.gates.totals.equations if table.gates.totals else ():
+                with blaming(feed, name, "gates", "totals"):
+                    equation = totals.parse(
+                        engine,
+                        text,
+                        table.names,
+                        feed.field_columns,
+                        personal=is_personal(engine, table, text),
+                    )
+                    engine.query(equation.query, dict.fromkeys(equation.fields), rows=empty)
+                self._equations.setdefault(name, []).append(equation)
+
+    @property
+    def looks_back(self) -> bool:
+        return any(e.looks_back for equations in self._equations.values() for e in equations)
+
+    def judge(self, reading: Reading, context: Context) -> list[Verdict]:
+        verdicts = [
+            v for rows in reading.tables.values() for v in self._table(reading, rows, context)
+        ]
+        if reading.field_faults:
+            name = next(iter(self._equations), None)
+            gate, name = (
+                ("schema", next(iter(reading.tables))) if name is None else ("totals", name)
+            )
+            message = " ".join(str(replace(fault, file=None)) for fault in reading.field_faults)
+            verdicts.insert(0, Verdict(gate, False, message, table=name))
+        return verdicts
+
+    def _table(self, reading: Reading, rows: TablePass, context: Context) -> Iterator[Verdict]:
+        gates, name = rows.table.gates, rows.name
+        yield row_count(rows.rows_read, gates.rows, name)
+        yield (rejected := rejected_count(rows.rows_rejected, rows.rows_read, gates.rejected, name))
+        if gates.day and context.knows_day:
+            yield own_day(reading, rows, gates.day)
+        # Where too many rows are rejected, the gates that add up good rows would only echo it.
+        if rejected.blocks:
+            return
+        for gate in gates.change:
+            if context.history:
+                with blaming(self._feed, name, "gates", "change"):
+                    said = change.day_by_day(self._engine, reading, rows, gate, context.history)
+                personal = (name, gate.of) in self._personal
+                yield verdict("change", name, gate, said.message) if personal else said
+        if gates.totals and not reading.field_faults:
+            with blaming(self._feed, name, "gates", "totals"):
+                yield self._totals(reading, rows, gates.totals, context)
+
+    def _totals(
+        self, reading: Reading, rows: TablePass, gate: TotalsGate, context: Context
+    ) -> Verdict:
+        """Its figures are those of the first equation that fails, else of the first."""
+        previous = None
+        if context.history and self.looks_back:
+            previous = context.history.fields_before(reading.origin.part, reading.days[0])
+        source: Rows = rows.temiz
+        if rows.erased_rows:
+            source = [rows.temiz, pa.Table.from_batches(rows.erased_rows)]
+        weighed = [
+            (equation, *equation.weigh(self._engine, source, reading.fields, previous))
+            for equation in self._equations[rows.name]
+        ]
+        faults = [fault for _, fault, _ in weighed if fault]
+        if faults and rows.rows_rejected:
+            faults.append(f"The totals leave out {counted(rows.rows_rejected, 'rejected row')}.")
+        if any(fault and equation.looks_back for equation, fault, _ in weighed):
+            if context.may_wait:
+                raise NotYet
+            faults.append("If an earlier file has not come yet, replay this one after it.")
+        equation, _, distance = min(weighed, key=lambda each: not each[1])
+        figures = () if distance is None else (distance, *equation.bounds)
+        return verdict("totals", rows.name, gate, " ".join(faults), *figures)

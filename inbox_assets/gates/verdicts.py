@@ -1,0 +1,14 @@
+"""A gate's word, with the figures that it went by."""
+
+from decimal import Decimal
+
+from inbox_assets.config.gates import Gate
+from inbox_assets.model import Verdict
+
+Figure = int | float | Decimal | None
+
+
+def verdict(name: str, table: str, gate: Gate, fault: str, *figures: Figure) -> Verdict:
+    """The figures are what was observed, then the least and the most that pass."""
+    numbers = (None if figure is None else float(figure) for figure in figures)
+    return Verdict(name, not fault, fault, gate.severity, table, "", *numbers)

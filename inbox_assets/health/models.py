@@ -1,0 +1,72 @@
+"""The problems of models: a day that fails, waits for an input, or is out of date."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.inbox import Inbox
+from inbox_assets.model import Severity, days_named
+from inbox_assets.project import Project
+
+if TYPE_CHECKING:
+    from inbox_assets.modelling.graph import Model
+
+_RECENT = timedelta(days=3)
+
+
+def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:
+    for model in project.models.values():
+        if model.key not in project.errors:
+            yield from _failed(inbox, model)
+            yield from _unbuilt(inbox, project, model)
+
+
+def _failed(inbox: Inbox, model: "Model") -> Iterator[Problem]:
+    recent, place = inbox.clock.now().date() - _RECENT, checks_page("models", model.name)
+    advice = f"It is built again when {model.label} or an input changes."
+    for day, built in inbox.ledger.model_days(model.key).items():
+        for verdict in built.verdicts:
+            if verdict.blocks or day >= recent:
+                subject, message = f"{verdict.gate}/{day}", verdict.message
+                yield Problem(
+                    "check", model.key, subject, message, advice, verdict.severity, day, place=place
+                )
+
+
+def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem]:
+    from inbox_assets.modelling.plan import plan
+
+    planned, place = plan(inbox, model, project.feeds), checks_page("models", model.name)
+    if planned.days:
+        message = f"Not built since it or an input has changed: {days_named(planned.days)}."
+        advice = "To build it now: inbox-assets run"
+        yield Problem("stale", model.key, "", message, advice, "warn", alerts=False)
+    if model.reads_itself and planned.waits:
+        day, name = planned.waits
+        message = f"It and all later days wait for {name}."
+        advice = f"If that will never come: inbox-assets dismiss {name} --day {day}"
+        yield Problem(
+            "incomplete",
+            model.key,
+            str(day),
+            message,
+            advice * (name in project.feeds),
+            day=day,
+            place=place,
+        )
+        return
+    for name, days in planned.lacking.items():
+        advice, untold = "", False
+        if feed := project.feeds.get(name):
+            advice = f"If a day's file will never come: inbox-assets dismiss {name} --day {days[0]}"
+            # With `expect`, the feed itself is late, and says so.
+            untold = not feed.expect and days[0] < feed.day_of(inbox.clock.now())
+            if not feed.expect:
+                key = f"`expect: {{days: any}}` in {feed.file.label}"
+                advice += f"\nIf it comes only when it changes: set {key}"
+        severity: Severity = "error" if untold else "warn"
+        message = f"It waits for {name} on {days_named(days)}."
+        yield Problem(
+            "incomplete", model.key, name, message, advice, severity, alerts=untold, place=place
+        )

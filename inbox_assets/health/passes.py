@@ -1,0 +1,75 @@
+"""The problems of the passes themselves: one that was cut off, or none at all."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import Busy
+from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake.collect import next_scan
+from inbox_assets.ledger.records import Sighting
+from inbox_assets.model import State, counted, printable
+
+_LONGEST_GAP = timedelta(days=1)
+
+
+def interrupted(inbox: Inbox, feed: str) -> Iterator[Problem]:
+    """Until the next pass, the tables may be behind the record."""
+    cut_off = False
+    if _is_under_way(inbox, feed):
+        with suppress(Busy), inbox.lock(feed, "load", wait=0):
+            cut_off = _is_under_way(inbox, feed)
+    if cut_off:
+        message = "A load, rollback or erasure has begun, and nothing is at work on it."
+        yield Problem(
+            "interrupted", feed, "", message, "To finish it: inbox-assets run", alerts=False
+        )
+
+
+def idle(
+    inbox: Inbox, feed: Feed, sightings: Sequence[Sighting], now: datetime
+) -> Iterator[Problem]:
+    """A pass is overdue once half as long again has gone by as between the last two."""
+    scan, patience = inbox.ledger.last_scan(feed.name), inbox.settings.alert_waiting_after
+    waiting = [printable(s.path) for s in sightings if s.code == "unstable"]
+    if feed.source.type == "folder" and not waiting:
+        return
+    if scan:
+        gap = min(scan.at - (scan.before or scan.at), _LONGEST_GAP) if waiting else _LONGEST_GAP
+        since, last = (
+            next_scan(feed, scan),
+            f"The last pass was at {scan.at.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}",
+        )
+    else:
+        gap, since, last = timedelta(0), _first_seen(inbox, feed), "No pass has ever run"
+    if since and now - since > max(patience, 1.5 * gap):
+        files = (
+            f'{counted(len(waiting), "file is", "files are")} waiting, such as "{waiting[0]}"'
+            if waiting
+            else "files may be waiting"
+        )
+        yield Problem(
+            "idle",
+            feed.name,
+            "",
+            f"{last}, and {files}. Is `serve` or cron running?",
+            f"To load now: inbox-assets run {feed.name}",
+            place=checks_page(feed.name, "gelen"),
+        )
+
+
+def _first_seen(inbox: Inbox, feed: Feed) -> datetime | None:
+    seconds = inbox.ledger.counters(feed.name).get("first_seen")
+    return datetime.fromtimestamp(seconds, feed.zone) if seconds else None
+
+
+def _is_under_way(inbox: Inbox, feed: str) -> bool:
+    ledger, begun = inbox.ledger, (State.DOWNLOADING, State.PARSING, State.DELIVERING)
+    return bool(
+        ledger.journal(feed)
+        or ledger.being_withdrawn(feed)
+        or any(not erasure.done for erasure in ledger.erasures(feed))
+        or any(delivery.state in begun for delivery in ledger.open(feed))
+    )

@@ -1,0 +1,107 @@
+"""Count the rows that a reading has in common with those that stand."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.windows import Windows
+from inbox_assets.publishing.portions import instant_of
+from inbox_assets.reading.reader import Reading
+from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.engine import Engine
+from inbox_assets.warehouse.spool import Spool
+from inbox_assets.warehouse.store import Store
+
+Role = Literal["all", "comes", "hidden", "covered", "above", "stays"]
+_OWN = ("all", "comes", "hidden")
+_LOOKED_FOR_IN = {"comes": "stays", "hidden": "above", "covered": "all", "stays": "comes"}
+Stretch = tuple[Role, date, int, Windows]
+"""Rows of one day and delivery. `all`, `comes` and `hidden` are the reading's; the rest stand."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One role's rows by day, and how many of them the role that it is compared with has too."""
+
+    rows: Counter[date] = field(default_factory=Counter)
+    same_row: Counter[date] = field(default_factory=Counter)
+    same_key: Counter[date] = field(default_factory=Counter)
+    back: Counter[date] = field(default_factory=Counter)
+    """By row or by key."""
+    by_slot: Counter[tuple[date, int, str]] = field(default_factory=Counter)
+    """Its rows by day, delivery and table."""
+
+
+Stored = Callable[[str, set[date]], tuple[Sequence[Path | Spool], Sequence[str]]]
+"""For a table and some days: where the rows that stand are, and their columns."""
+
+
+def in_temiz(store: Store, feed: Feed, table: str, days: set[date]) -> tuple[list[Path], list[str]]:
+    stored = store.table(feed.name, layer_name(table, "temiz"))
+    files = [stored.file(day) for day in sorted(days) if stored.has(day)]
+    return files, stored.schema().names if files else []
+
+
+class RowCounter:
+    def __init__(self, feed: Feed, engine: Engine, standing: Stored) -> None:
+        self._feed, self._engine, self._standing = feed, engine, standing
+
+    def count(
+        self, reading: Reading, stretches: Sequence[Stretch], others: Iterable[Delivery]
+    ) -> dict[Role, Tally]:
+        """Rows are compared in the columns that the `others` had, so a new one parts none."""
+        tallies: dict[Role, Tally] = defaultdict(Tally)
+        spans = pa.Table.from_pylist(
+            [
+                {"_role": role, "_against": _LOOKED_FOR_IN.get(role, ""), "_own": role in _OWN}
+                | {"_on": day, "_of": delivery, "_first": first, "_last": last}
+                for role, day, delivery, windows in stretches
+                for first, last in windows
+            ]
+        )
+        days = {day for role, day, _, _ in stretches if role not in _OWN}
+        others = list(others)
+        for name, rows in reading.tables.items():
+            files, columns = self._standing(name, days)
+            known = {*rows.table.names}.intersection(*(c for o in others if (c := o.columns(name))))
+            query = self._query(name, known & {*columns} if files else known)
+            old = files or rows.temiz.schema.empty_table()
+            for row in self._engine.query(query, spans=spans, new=rows.temiz, old=old).to_pylist():
+                tally, day = tallies[row["role"]], row["day"]
+                tally.by_slot[day, row["delivery"], name] = row["rows"]
+                for kind in ("rows", "same_row", "same_key", "back"):
+                    getattr(tally, kind)[day] += row[kind]
+        return tallies
+
+    def _query(self, table: str, known: set[str]) -> str:
+        feed, column = self._feed, self._feed.files.day_from or ""
+        key = [name for name in feed.tables[table].key if name != "_part"]
+        has_key = bool(key) and {*key} <= {*known, "_day"}
+        cells = [sql.name(name) for name in sorted(known)]
+        # A stored row with no instant is covered with the first piece of its day.
+        inside = f"coalesce({instant_of(column)} between _first and _last, _role != 'stays')"
+        return f"""
+            , placed as materialized (
+                select _role as role, _against as against, _day as day, _delivery as delivery,
+                    hash({", ".join([*cells, "_day"])}) as whole,
+                    hash({", ".join(map(sql.name, key)) if has_key else 0}) as key
+                from (select *, true as _new from new
+                    union all by name select *, false as _new from old)
+                join spans on _new = _own and _day = _on and _delivery = _of
+                where {inside if feed.by_instants else "true"}
+            )
+            select role, day, delivery, count(*) as rows, count(*) filter (row_too) as same_row,
+                count(*) filter (key_too) as same_key, count(*) filter (row_too or key_too) as back
+            from (select *,
+                hash(against, whole) in (select hash(role, whole) from placed) as row_too,
+                {has_key} and hash(against, key) in (select hash(role, key) from placed) as key_too
+                from placed)
+            group by all
+        """

@@ -1,0 +1,119 @@
+"""Gathers what each decision rests on. All its reading comes first, and it changes nothing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.gates.gatekeeper import Context, Gatekeeper
+from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.records import Delivery, Outcome, Slot
+from inbox_assets.loading.counting import RowCounter, in_temiz
+from inbox_assets.loading.decide import Judged, accepted, decide, recorded
+from inbox_assets.loading.duplicates import Contents, Duplicate
+from inbox_assets.loading.layout import meets
+from inbox_assets.loading.standing import Comparison, as_read
+from inbox_assets.loading.surroundings import Around, Surroundings
+from inbox_assets.model import State
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.decision import Decision
+from inbox_assets.reading.findings import findings_of, unreadable
+from inbox_assets.reading.reader import Reading
+from inbox_assets.warehouse.engine import Engine
+
+
+def judge(
+    gatekeeper: Gatekeeper,
+    delivery: Delivery,
+    reading: Reading,
+    context: Context,
+    as_before: tuple[str, ...] = (),
+) -> Judged:
+    """The gates `as_before` cannot be judged again, and their verdicts stand."""
+    said = [v for v in gatekeeper.judge(reading, context) if v.gate not in as_before]
+    verdicts = accepted(said, delivery)
+    verdicts += [v for v in delivery.outcome.verdicts if v.gate in as_before and not v.blocks]
+    return Judged(reading, tuple(verdicts), tuple(findings_of(reading, verdicts)), reading.counts)
+
+
+class Decider:
+    """Serves one batch."""
+
+    def __init__(self, inbox: Inbox, feed: Feed, engine: Engine, changes: DayChanges) -> None:
+        self._ledger, self._feed, self._changes = inbox.ledger, feed, changes
+        self._counter = RowCounter(feed, engine, partial(in_temiz, inbox.store, feed))
+        self.surroundings = Surroundings(inbox, feed, changes)
+        self.contents = Contents(inbox.ledger, feed, changes)
+
+    def decide(
+        self,
+        was: Delivery,
+        judged: Judged,
+        placed: Delivery | None = None,
+        own: list[Slot] | None = None,
+        closed: Iterable[date] = (),
+    ) -> Decision:
+        """`placed` and `closed` are for a reading of only some rows, and `own` for lifted slots."""
+        placed = placed or as_read(self._feed, was, judged.reading)
+        around = self.surroundings.of(placed, self.slots_of(was) if own is None else own)
+        around = replace(around, closed=around.closed.union(closed))
+        comparison = Comparison(self._feed, judged.reading, around, self._counter)
+        beside = [] if was.has_passed else self._beside(placed, around)
+        decision = decide(self._feed, was, judged, comparison.standing(was, placed, beside))
+        if decision.delivery.result == State.QUARANTINED and (remark := self.contents.repeat(was)):
+            said = f"{decision.delivery.reason} {remark}"
+            return replace(decision, delivery=decision.delivery.but(reason=said))
+        return decision
+
+    def skip(self, was: Delivery, duplicate: Duplicate, judged: Judged | None) -> Decision:
+        """`judged` is needed where it could be accepted, or could hold an erased person."""
+        findings, outcome = [duplicate.finding] if duplicate.finding else [], Outcome()
+        if duplicate.needs_a_person:
+            going = self.decide(was.but(accepted=True), judged).rows_going if judged else None
+            verdicts = (unreadable(self._feed, findings[0]),)
+            outcome = Outcome(verdicts, would_remove=None if going is None else dict(going))
+        remark = None if duplicate.needs_a_person else duplicate.reason
+        skipped = recorded(self._feed, was, State.SKIPPED, outcome, findings, remark)
+        if self._feed.files.day_from:
+            skipped = skipped.but(day=duplicate.of.day, last_day=duplicate.of.last_day)
+        return Decision(
+            skipped,
+            tuple(findings),
+            leave=tuple(self.slots_of(was)),
+            holds_erased=bool(judged and judged.reading.holds_erased),
+        )
+
+    def slots_of(self, delivery: Delivery) -> list[Slot]:
+        """In `ham` or in `temiz`."""
+        if delivery.rows_read is None:
+            return []
+        # A replay may have given it another day or part since.
+        days = (
+            delivery.days
+            if delivery.has_passed
+            else {s.day for s in self._ledger.slots_of(delivery.id)}
+        )
+        parts = [delivery.part] if delivery.has_passed else None
+        return [
+            slot
+            for day in sorted(days)
+            for part in parts or self._changes.parts(day)
+            for slot in self._changes.parts(day).get(part, ())
+            if slot.delivery == delivery.id
+        ]
+
+    def _beside(self, delivery: Delivery, around: Around) -> list[tuple[Slot, Delivery]]:
+        """Where its keys might stand on another day: in what it overlaps, or had its name."""
+        column = self._feed.files.day_from
+        keys = [{*table.key} for table in self._feed.tables.values()]
+        if not column or not all(keys) or any(key & {"_day", column} for key in keys):
+            return []
+        met = [other for other in around.rivals if meets(delivery, other)]
+        others = {o.id: o for o in (*met, self._ledger.last_of_name(delivery)) if o}
+        return [
+            (slot, other)
+            for other in others.values()
+            for slot in self._changes.slots_of(other)
+            if delivery.follows(other)
+        ]

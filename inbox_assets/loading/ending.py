@@ -1,0 +1,65 @@
+"""A delivery's last step: once it is published, or where its file is gone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from inbox_assets.errors import InboxError
+from inbox_assets.intake.archive import archive_originals
+from inbox_assets.intake.connection import Connection
+from inbox_assets.intake.fetch import Vanished
+from inbox_assets.ledger.life import LAST_STEP, Step
+from inbox_assets.ledger.records import Delivery, Outcome
+from inbox_assets.model import State, Verdict
+from inbox_assets.publishing.publication import Publication
+from inbox_assets.publishing.workspace import Workspace
+
+
+def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanished) -> None:
+    """Unless new content took its place, a claimed file that is gone needs a person."""
+    inbox, first = publication.workspace.inbox, next(iter(publication.feed.tables))
+    reason = str(why) if why.replaced else f"{why} Put it back in the inbox, or ask for it again."
+    for file in delivery.files:
+        if file.kept and file.origin:
+            publication.delete(file.kept)
+    publication.update(
+        delivery,
+        step=Step.VANISH,
+        reason=reason,
+        attention=not why.replaced,
+        next_try_at=None,
+        finished_at=inbox.clock.now(),
+        files=tuple(replace(file, kept=None) if file.origin else file for file in delivery.files),
+        outcome=Outcome((Verdict("schema", False, reason, table=first),)),
+    )
+    if not why.replaced:
+        publication.news.add((delivery.day, "checks"))
+        with inbox.ledger.change(inbox.clock.now()) as changes:
+            changes.put_sightings(delivery.feed, [], [delivery.files[0].path])
+
+
+def finish(workspace: Workspace, connection: Connection, deliveries: Sequence[Delivery]) -> None:
+    """The last step, once the tables and our own folders are done: the originals at the source."""
+    inbox, done, faults = workspace.inbox, [], []
+    try:
+        for delivery in deliveries:
+            try:
+                done.append((delivery, archive_originals(connection, delivery)))
+            except InboxError as error:
+                # A server may refuse one name. Once it has failed a few, it is not asked again.
+                faults.append(error)
+                if len(faults) >= 3:
+                    break
+        if faults:
+            raise faults[0]
+    finally:
+        now = inbox.clock.now()
+        with inbox.ledger.change(now, run_id=inbox.run_id) as changes:
+            for delivery, files in done:
+                changes.update(
+                    delivery,
+                    step=LAST_STEP[delivery.result or State.FINISHED],
+                    files=files,
+                    finished_at=now,
+                    next_try_at=None,
+                    watch_at=now if delivery.claim == "move" else None,
+                )

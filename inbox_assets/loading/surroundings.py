@@ -1,0 +1,135 @@
+"""What the ledger knows of the deliveries around one that is to be decided."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cached_property
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.inbox import Inbox
+from inbox_assets.intake import naming
+from inbox_assets.intake.dating import Dating
+from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.publishing.day_changes import DayChanges
+
+
+@dataclass(frozen=True)
+class Around:
+    now: datetime
+    rivals: tuple[Delivery, ...] = ()
+    """The other versions of its part that have passed for any of its days."""
+    slots: tuple[Slot, ...] = ()
+    """Theirs in `temiz`, on its days."""
+    failed: tuple[tuple[Slot, Delivery], ...] = ()
+    """Other failed readings of its part in `ham`, on its days."""
+    own: tuple[Slot, ...] = ()
+    """Where it is now."""
+    unmatched: tuple[Delivery, ...] = ()
+    """Those that stand on its days under names that today's pattern does not read."""
+    held: tuple[Delivery, ...] = ()
+    """Earlier ones of its part that wait for a person."""
+    closed: frozenset[date] = frozenset()
+    """The days on which it gains no slot: a rebuild brings no pruned rows back."""
+
+
+@dataclass
+class _Renamed:
+    """The deliveries that today's pattern names otherwise than the one that loaded them."""
+
+    by_part: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    unmatched: list[int] = field(default_factory=list)
+
+
+class Surroundings:
+    """Serves one batch."""
+
+    def __init__(self, inbox: Inbox, feed: Feed, changes: DayChanges) -> None:
+        self._inbox, self._ledger, self._feed = inbox, inbox.ledger, feed
+        self.changes = changes
+        self._renamed: dict[tuple[date, date], _Renamed] = {}
+
+    def of(self, delivery: Delivery, own: list[Slot]) -> Around:
+        changes, is_new = self.changes, not delivery.has_passed
+        failed = [
+            (slot, changes.delivery(slot.delivery))
+            for day in delivery.days
+            for slot in changes.parts(day).get(delivery.part, ())
+            if not slot.current and slot.delivery != delivery.id
+        ]
+        rivals = self.rivals(delivery)
+        slots = [
+            slot
+            for other in rivals
+            for day in delivery.days
+            for slot in changes.parts(day).get(other.part, ())
+            if slot.current and slot.delivery == other.id
+        ]
+        unmatched = map(changes.delivery, self._on(delivery).unmatched if is_new else ())
+        held = (d for d in self._held.get(delivery.part, ()) if is_new and delivery.follows(d))
+        return Around(
+            self._inbox.clock.now(),
+            tuple(rivals),
+            tuple(slots),
+            tuple(failed),
+            tuple(own),
+            tuple(d for d in unmatched if d.naming != delivery.naming and changes.slots_of(d)),
+            tuple(held),
+            frozenset() if is_new else self.pruned,
+        )
+
+    def rivals(self, delivery: Delivery) -> list[Delivery]:
+        """A delivery that has passed keeps its part, and the rivals that it met under others."""
+        others = (
+            delivery.replaced_by
+            if delivery.has_passed
+            else self._on(delivery).by_part.get(delivery.part, ())
+        )
+        found = [
+            *self.changes.passed([delivery.part], *delivery.span),
+            *map(self.changes.delivery, others),
+        ]
+        usable = (d for d in found if d.has_passed and d.dated_by == self._feed.dating)
+        return list({d.id: d for d in usable if d.id != delivery.id}.values())
+
+    def misplaced(self, delivery: Delivery) -> list[Delivery]:
+        """Those in its way that still stand where an earlier feed file put them."""
+        return [
+            other
+            for other, days in self._misplaced
+            if other.id != delivery.id
+            and delivery.part in (other.part, naming.part_today(self._feed, other))
+            and (self._feed.files.day_from or delivery.day in days)
+            and self.changes.delivery(other.id).dated_by != self._feed.dating
+            and self.changes.slots_of(other)
+        ]
+
+    @cached_property
+    def pruned(self) -> frozenset[date]:
+        return self._ledger.pruned_days(self._feed.name)
+
+    @cached_property
+    def _misplaced(self) -> list[tuple[Delivery, set[date]]]:
+        dating = Dating(self._ledger, self._feed)
+        return [(other, {*other.days, dating.day(other)}) for other in dating.misplaced()]
+
+    @cached_property
+    def _held(self) -> dict[str, list[Delivery]]:
+        by_part = defaultdict(list)
+        for delivery in self._ledger.needing_attention(self._feed.name):
+            by_part[delivery.part].append(delivery)
+        return by_part
+
+    def _on(self, delivery: Delivery) -> _Renamed:
+        if delivery.span not in self._renamed:
+            feed, renamed = self._feed, _Renamed()
+            olds = self._ledger.named_otherwise(
+                feed.name, *delivery.span, feed.naming, one_day_each=not feed.files.day_from
+            )
+            self.changes.learn(olds)
+            for old in olds:
+                if (part := naming.part_today(feed, old)) is None:
+                    renamed.unmatched.append(old.id)
+                elif part != old.part:
+                    renamed.by_part[part].append(old.id)
+            self._renamed[delivery.span] = renamed
+        return self._renamed[delivery.span]

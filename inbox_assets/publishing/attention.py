@@ -1,0 +1,61 @@
+"""When a delivery that needed a person no longer does: a later version has taken its place."""
+
+from collections.abc import Iterator
+
+from inbox_assets.ledger.records import QUESTIONS, Delivery
+from inbox_assets.ledger.windows import without
+from inbox_assets.model import State
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.workspace import Workspace
+
+
+def resolved(workspace: Workspace, changes: DayChanges) -> Iterator[Delivery]:
+    feed, known = workspace.feed, {delivery.id: delivery for delivery in changes.known()}
+    waiting = {d.id: d for d in workspace.ledger.needing_attention(feed.name)} | known
+    finished = [d for d in known.values() if d.has_passed]
+    for delivery in waiting.values():
+        if not delivery.attention:
+            continue
+        unread = bool(feed.files.day_from) and delivery.rows_read is None
+        strays = any(finding.code == "stray_date" for finding in delivery.outcome.findings)
+        if delivery.naming == "manifest" or unread or strays:
+            # It stands in no part, or its days are unknown. Only the same file sent again will do.
+            if any(_is_resent(workspace, later, delivery) for later in finished):
+                yield delivery
+        elif any(day in changes.before for day in delivery.days) and _is_replaced(
+            changes, delivery
+        ):
+            yield delivery
+
+
+def _is_resent(workspace: Workspace, later: Delivery, delivery: Delivery) -> bool:
+    if later.part != delivery.part or not later.follows(delivery):
+        return False
+    if delivery.naming == "manifest":
+        return later.day == delivery.day
+    if delivery.rows_read is not None:
+        return later.name == delivery.name and later.last_day == delivery.last_day
+    same_day = workspace.feed.day_of(later.arrived_at) == workspace.feed.day_of(delivery.arrived_at)
+    return later.name == delivery.name and (same_day or workspace.feed.files.has("day"))
+
+
+def _is_replaced(changes: DayChanges, delivery: Delivery) -> bool:
+    if delivery.state == State.FINISHED:
+        return bool(delivery.replaced_by) and not changes.slots_of(delivery)
+    # A file that may have been an addition is not settled by a correction of another.
+    asked = any(f.code in QUESTIONS and f.code != "maybe_older" for f in delivery.outcome.findings)
+    for day in delivery.days:
+        open_windows = delivery.reach(day)
+        for slot in changes.parts(day).get(delivery.part, ()):
+            holder = changes.delivery(slot.delivery)
+            same = holder.span == delivery.span
+            if (
+                slot.current
+                and holder.follows(delivery)
+                and (not asked or (same and holder.name == delivery.name))
+            ):
+                whole = same and not holder.slides_from(delivery)
+                open_windows = () if whole else without(open_windows, slot.windows)
+        if open_windows:
+            return False
+    return True

@@ -1,0 +1,49 @@
+"""What becomes of one delivery, as data. Nothing has happened until it is published."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.model import Finding, State
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Rows of another delivery that go."""
+
+    slot: Slot
+    rows: int
+    left: Slot | None
+    """What remains of the slot."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    delivery: Delivery
+    """As it goes on record."""
+    findings: tuple[Finding, ...] = ()
+    """All of them. The record keeps the first of each kind."""
+    come: tuple[Slot, ...] = ()
+    go: tuple[Cut, ...] = ()
+    leave: tuple[Slot, ...] = ()
+    """Its own earlier slots, and the failed readings that it outdates."""
+    replaced: tuple[Delivery, ...] = ()
+    """Other deliveries, with this one on their record."""
+    holds_erased: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.delivery.result == State.FINISHED and not self.delivery.attention
+
+    @property
+    def rows_coming(self) -> Counter[date]:
+        return +Counter({slot.day: sum(slot.rows.values()) for slot in self.come if slot.current})
+
+    @property
+    def rows_going(self) -> Counter[date]:
+        """Of other deliveries."""
+        rows: Counter[date] = Counter()
+        for cut in self.go:
+            rows[cut.slot.day] += cut.rows
+        return +rows

@@ -1,0 +1,281 @@
+"""Carry out decisions: stage and sync every file, record the intent, then rename."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Self
+
+from inbox_assets.config.feed import layer_name
+from inbox_assets.ledger import life
+from inbox_assets.ledger.changes import Changes
+from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.records import Day, Delivery, Slot
+from inbox_assets.model import Finding, State
+from inbox_assets.publishing import differences
+from inbox_assets.publishing.attention import resolved
+from inbox_assets.publishing.completeness import missing_parts
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.decision import Decision
+from inbox_assets.publishing.filing import Filing
+from inbox_assets.publishing.table_edits import TableEdits
+from inbox_assets.publishing.workspace import Workspace, journalled
+from inbox_assets.reading.reader import Reading
+from inbox_assets.warehouse.edit import Edit, Source
+from inbox_assets.warehouse.store import Move
+
+_HELD_IN_MEMORY = 256 * 2**20
+_DECIDED = [
+    "result",
+    "reason",
+    "attention",
+    "warned",
+    "dismissed",
+    "outcome",
+    "feed_version",
+    "day",
+    "last_day",
+    "dated_by",
+    "cover",
+    "replaced_by",
+    "rows_read",
+    "rows_loaded",
+    "rows_rejected",
+    "rows_erased",
+    "rows_replaced",
+]
+
+
+class Publication:
+    """All of it takes effect, or none. After the ledger's transaction, recovery rolls forward.
+
+    If any of its methods raises, it must be dropped.
+    """
+
+    def __init__(self, workspace: Workspace, *, actor: str | None = None) -> None:
+        self.workspace, self.feed, self._actor = workspace, workspace.feed, actor
+        self.changes = DayChanges(workspace.ledger, workspace.feed.name)
+        self.news: set[tuple[date, str]] = set()
+        self.summarise: set[date] = set()
+        """Days whose `ozet` is computed again though their rows stay."""
+        self._filing = Filing(workspace)
+        self._updates: list[tuple[Delivery, str | None, Step | None, dict[str, Any]]] = []
+        self._manifests: dict[date, Delivery] = {}
+        self._fresh: dict[tuple[date, int, bool], tuple[Reading, bool]] = {}
+        self._readings: list[Reading] = []
+        self._in_memory = 0
+        self._drafts: dict[tuple[str, date], Path | None] = {}
+        """By table and day. With None, the day is removed."""
+        self._rewritten: set[date] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for reading in self._readings:
+            reading.discard()
+
+    def keep(self, reading: Reading) -> Reading:
+        """Until the publication is over."""
+        self._readings.append(reading)
+        for spool in (spool for rows in reading.tables.values() for spool in rows.spools):
+            if self._in_memory > _HELD_IN_MEMORY and spool.bytes_in_memory:
+                spool.close(to_disk=True)
+            self._in_memory += spool.bytes_in_memory
+        return reading
+
+    def apply(
+        self, was: Delivery, decision: Decision, reading: Reading | None, note: str | None = None
+    ) -> Delivery:
+        decided, changes = decision.delivery, self.changes
+        for slot in decision.leave:
+            changes.lift(slot)
+        for cut in decision.go:
+            changes.put(cut.left) if cut.left else changes.lift(cut.slot)
+        for at, slot in enumerate(decision.come):
+            assert reading
+            changes.put(slot)
+            self._fresh[slot.key] = reading, at == 0
+        for other in decision.replaced:
+            self.update(other, replaced_by=other.replaced_by, cover=other.cover)
+        values = {name: getattr(decided, name) for name in _DECIDED}
+        is_new = was.state == State.PARSING
+        if is_new or decided.day != was.day:
+            values["files"], values["outcome"] = self._filing.file(was, decision, reading)
+        if is_new:
+            values["sha256"] = decided.sha256
+        if was.attention or decided.span != was.span:
+            self.news.update((day, "checks") for day in was.days if was.rows_read is not None)
+        self.news.update((day, "checks") for day in decided.days)
+        decided = self.update(was, note, Step.DECIDE if is_new else None, **values)
+        if decided.naming == "manifest" and decision.passed:
+            known = self._manifest(self._stored_day(decided.day))
+            if not known or decided.follows(known):
+                self._manifests[decided.day] = decided
+        return decided
+
+    def update(
+        self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
+    ) -> Delivery:
+        self._updates.append((delivery, note, step, values))
+        changed = delivery.but(
+            **values, **{"state": life.after(step, delivery.state)} if step else {}
+        )
+        self.changes.know(changed)
+        return changed
+
+    def delete(self, path: str) -> None:
+        """A file below the home."""
+        self._filing.moves[self.workspace.inbox.path(path)] = None
+
+    def remove(self, table: str, day: date) -> None:
+        self._drafts[table, day] = None
+
+    def rewrite(self, table: str, day: date, rows: Source) -> None:
+        """Give a table's day other rows. Its slots then change in nothing but their counts."""
+        self._stage(table, day, Edit(added=[rows]), wanted=True)
+        self._rewritten.add(day)
+        self.news |= {(day, "ham"), (day, "temiz")}
+
+    def commit(self, also: Callable[[Changes], None] | None = None) -> None:
+        workspace, feed = self.workspace, self.feed
+        for day in sorted(self.changes.touched.keys() - self._rewritten):
+            own = TableEdits(workspace, self.changes, self._fresh, day)
+            self.news.update((day, layer) for layer in own.layers)
+            for table, edit, wanted in own.edits():
+                self._stage(table, day, edit, wanted=wanted)
+        days = [self._day(day) for day in sorted(self._days_to_summarise())]
+        moves = [*self._table_moves(), *((o, t) for t, o in self._filing.moves.items() if o != t)]
+        slots = [pair for day in self.changes.touched for pair in self.changes.changes(day)]
+        standing = list(self._standing(slots))
+        for delivery in list(resolved(workspace, self.changes)):
+            self.update(delivery, "resolved by a later version", attention=False)
+            self.news.update((day, "checks") for day in delivery.days)
+        with journalled(workspace.inbox, feed.name, moves, actor=self._actor) as changes:
+            for delivery, note, step, values in self._updates:
+                changes.update(delivery, note, step, **values)
+            for delivery, is_current in standing:
+                changes.update(delivery, is_current=is_current)
+            changes.put_slots(
+                [new for old, new in slots if new and new != old],
+                [old for old, new in slots if old and not new],
+            )
+            changes.put_days(days)
+            changes.announce(feed.name, self.news)
+            changes.put_feed_file(feed.name, feed.version, feed.text)
+            if also:
+                also(changes)
+
+    def difference(self) -> dict[date, tuple[int, int]]:
+        """By day, the rows that `temiz` has now and would have."""
+        before: Counter[date] = Counter()
+        after: Counter[date] = Counter()
+        for day in self.changes.touched:
+            for old, new in self.changes.changes(day):
+                for rows, slot in ((before, old), (after, new)):
+                    rows[day] += sum(slot.rows.values()) if slot and slot.current else 0
+        return {day: (before[day], after[day]) for day in sorted(before)}
+
+    def _table_moves(self) -> Iterator[Move]:
+        workspace, now = self.workspace, self.workspace.inbox.clock.now()
+        for (name, day), draft in self._drafts.items():
+            table = workspace.table(name)
+            yield from (
+                table.put(day, draft, now) if draft else table.remove(day, workspace.staging, now)
+            )
+
+    def _stage(self, table: str, day: date, edit: Edit, *, wanted: bool) -> None:
+        workspace = self.workspace
+        stored = workspace.table(table).file(day)
+        if not edit.added and not wanted and not (edit.staying and stored.exists()):
+            self.remove(table, day)
+            return
+        spool = edit.stage(stored, workspace.stored_schema(table), workspace.draft())
+        self._drafts[table, day] = spool.path if spool.rows or wanted else None
+
+    def _days_to_summarise(self) -> set[date]:
+        days = {day for day, layer in self.news if layer == "temiz"} | set(self._manifests)
+        if self.feed.expect and self.feed.expect.sequence == "running":
+            later = (self.workspace.ledger.day_after(self.feed.name, day) for day in days)
+            self.summarise.update(day for day in later if day)
+        return days | self.summarise
+
+    def _stored_day(self, day: date) -> Day:
+        name = self.feed.name
+        return self.workspace.ledger.days(name, day, day).get(day) or Day(name, day)
+
+    def _manifest(self, day: Day) -> Delivery | None:
+        stored = self.changes.delivery(day.manifest) if day.manifest else None
+        return self._manifests.get(day.day, stored)
+
+    def _day(self, day: date) -> Day:
+        feed, changes, old = self.feed, self.changes, self._stored_day(day)
+        manifest, loaded = self._manifest(old), changes.loaded(day)
+        listed = manifest.outcome.listed if manifest else None
+        missing = [] if old.excused else missing_parts(changes, feed, day, listed)
+        publishes = not missing or bool(feed.expect and feed.expect.incomplete == "publish")
+        unread = self._unread(day)
+        new = replace(
+            old,
+            revision=old.revision + 1,
+            complete=bool(loaded) and publishes and not unread,
+            loaded=bool(loaded),
+            missing=missing,
+            unread=unread,
+            manifest=manifest.id if manifest else None,
+            measures={},
+            changes={} if (day, "temiz") in self.news else old.changes,
+        )
+        warnings: list[Finding] = []
+        for name, summariser in self.workspace.summarisers.items():
+            temiz, ozet = layer_name(name, "temiz"), layer_name(name, "ozet")
+            kept = self.workspace.table(temiz)
+            stored = kept.file(day) if kept.has(day) else None
+            rows = self._drafts.get((temiz, day), stored)
+            if rows and new.complete:
+                summary, new.measures[name] = summariser.rows(day, rows)
+                self._stage(ozet, day, Edit(added=[summary.to_batches]), wanted=True)
+            else:
+                self.remove(ozet, day)
+            if rows and len(loaded) > 1:
+                warnings += summariser.key_clashes(rows)
+            if rows and stored and (parts := self._corrected(day)):
+                engine, table = self.workspace.engine, feed.tables[name]
+                new.changes[name] = differences.counts(engine, table, stored, rows, parts)
+        if new.complete or old.complete:
+            self.news.add((day, "ozet"))
+        # Models keep what they made of a pruned day, whatever trickles in before the next pruning.
+        if old.pruned:
+            return replace(old, unread=unread)
+        return replace(new, warnings=tuple(warnings))
+
+    def _unread(self, day: date) -> list[str]:
+        """The summary's columns that a part has no values for, as it was read before an edit."""
+        stale = (s for s in self.changes.slots(day) if s.current and s.rules != self.feed.rules)
+        unread = {
+            column
+            for slot in stale
+            for name, summariser in self.workspace.summarisers.items()
+            if slot.rows.get(name)
+            for column in summariser.columns - self.changes.delivery(slot.delivery).columns(name)
+        }
+        return sorted(unread)
+
+    def _corrected(self, day: date) -> list[str]:
+        """The parts in which a delivery's rows have given way."""
+        pairs = self.changes.changes(day)
+        gave = (old for old, new in pairs if old and (not new or new.windows != old.windows))
+        return sorted({slot.part for slot in gave if slot.current})
+
+    def _standing(
+        self, slots: list[tuple[Slot | None, Slot | None]]
+    ) -> Iterator[tuple[Delivery, bool]]:
+        """The deliveries that become current, or stop being so."""
+        come = {new.delivery for _, new in slots if new and new.current}
+        gone = {old.delivery for old, _ in slots if old and old.current} - come
+        for id in sorted(come | gone):
+            delivery = self.changes.delivery(id)
+            is_current = id in come or bool(self.changes.slots_of(delivery))
+            if is_current != delivery.is_current:
+                yield delivery, is_current

@@ -1,0 +1,128 @@
+"""The values outside the tables: from lines of the file, and from its companion."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from inbox_assets.config.columns import Column
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.format import Format
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, FieldText, Notes, Request, until_settled
+from inbox_assets.formats.reader import read
+from inbox_assets.model import Finding
+from inbox_assets.values import Typer
+
+Texts = dict[str, list[FieldText]]
+_LARGEST_COMPANION = 2**20
+
+
+def typer_for(
+    feed: Feed,
+    columns: Sequence[Column],
+    detected: Mapping[str, str],
+    settled: Mapping[str, str],
+    format: Format | None = None,
+) -> Typer:
+    return Typer(
+        columns,
+        format=format or feed.format,
+        locale=feed.locale,
+        timezone=feed.timezone,
+        detected=detected,
+        settled=settled,
+        feed_file=feed.file.label,
+    )
+
+
+def read_companion(feed: Feed, path: Path, name: str, detected: dict[str, str]) -> Texts:
+    companion = feed.files.companion
+    if not companion or not feed.field_columns:
+        return {}
+    try:
+        if path.stat().st_size > _LARGEST_COMPANION:
+            raise BadFile("limit", "A companion may hold 1MB at most. Check `files.companion`.")
+        if companion.columns:
+            return _control_row(feed, companion.columns, companion.format, path, detected)
+        return _matching_lines(feed, path, companion.format.encoding or feed.format.encoding)
+    except BadFile as error:
+        error.finding = replace(error.finding, file=name)
+        raise
+
+
+def type_fields(
+    feed: Feed, texts: Texts, typer: Typer, control: Mapping[str, str]
+) -> tuple[dict[str, object], list[Finding]]:
+    """`typer` has read the table, whose conventions hold for the file's fields too."""
+    if not feed.field_columns:
+        return {}, []
+    first = {name: found[0] for name, found in texts.items() if found}
+    values, findings = typer.type_fields(list(feed.fields.values()), first)
+    if (companion := feed.files.companion) and companion.columns:
+        own = typer_for(feed, companion.columns, control, {}, companion.format)
+        more, faults = own.type_fields(companion.columns, first)
+        values, findings = values | more, findings + faults
+    findings = [finding for finding in findings if finding.column in first]
+    for column in feed.field_columns:
+        found = texts.get(column.name, [])
+        other = next((f for f in found if f.text.strip() != found[0].text.strip()), None)
+        if not found and not column.may_be_absent:
+            message = (
+                f'The field "{column.name}" was not found, so the file may have been cut short. '
+                f"Ask for it again, or correct the field in {feed.file.label}."
+            )
+            findings.append(Finding("missing_field", message, column=column.name))
+        elif other:
+            message = (
+                f'The field "{column.name}" has another value on line {found[0].line}. Narrow its '
+                f"`pattern` in {feed.file.label} to one line."
+            )
+            findings.append(Finding("repeated_field", message, line=other.line, column=column.name))
+    return values, findings
+
+
+def _control_row(
+    feed: Feed, columns: tuple[Column, ...], format: Format, path: Path, detected: dict[str, str]
+) -> Texts:
+    request = Request(
+        columns, format, feed.fields, None, feed.locale, feed.limits, feed.root, feed.file.label
+    )
+
+    def attempt(request: Request) -> tuple[list[Batch], Notes]:
+        notes = Notes()
+        return [batch for batch in read(path, request, notes) if len(batch.lines)], notes
+
+    batches, notes = until_settled(request, attempt)
+    if (count := sum(len(batch.lines) for batch in batches)) != 1:
+        raise BadFile("bad_control", f"A control file has one row, and this has {count}.")
+    (batch,) = batches
+    line = batch.lines[0].as_py()
+    for fault in batch.faults:
+        raise BadFile(fault.code, fault.message, line=line, column=fault.column)
+    detected.update(notes.detected)
+    native = {name for name, mask in batch.native.items() if mask[0].as_py()}
+    return notes.fields | {
+        name: [FieldText(cells[0].as_py() or "", line, name in native)]
+        for name, cells in batch.cells.items()
+    }
+
+
+def _matching_lines(feed: Feed, path: Path, encoding: str | None) -> Texts:
+    raw = path.read_bytes()
+    wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
+    try:
+        lines = raw.decode("utf-16" if wide else encoding or "utf-8").lstrip("\ufeff").splitlines()
+    except UnicodeDecodeError:
+        raise BadFile(
+            "encoding",
+            f"It is not {encoding or 'UTF-8'}. Set `files.companion.format.encoding` in "
+            f"{feed.file.label}.",
+        ) from None
+    texts: Texts = {}
+    for name, spec in feed.fields.items():
+        for number, line in enumerate(lines, 1):
+            if spec.pattern and (found := re.search(spec.pattern, line)):
+                value = found[1 if found.re.groups else 0] or ""
+                texts.setdefault(name, []).append(FieldText(value, number))
+    return texts

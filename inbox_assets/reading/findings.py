@@ -1,0 +1,79 @@
+"""What is told of a reading: its findings, which hold no cell value."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.model import Finding, Severity, Verdict, blocked
+from inbox_assets.reading.reader import Reading
+from inbox_assets.warehouse.spool import Spool
+
+EXAMPLES = 100
+"""How many rejects of each kind are told one by one. `rejects` holds them all."""
+Kind = tuple[str, str | None]
+
+
+def examples(rejects: Spool) -> tuple[list[dict[str, Any]], Counter[Kind]]:
+    """The first rejects of each code and column, in order of lines, and how many there are."""
+    rows: list[dict[str, Any]] = []
+    counts: Counter[Kind] = Counter()
+    for batch in rejects.batches():
+        table = pa.table([batch["code"], batch["column_name"]], ["code", "column"])
+        table = table.append_column("row", pa.array(range(batch.num_rows), pa.int64()))
+        groups = table.group_by(["code", "column"], use_threads=False).aggregate([("row", "list")])
+        for code, column, places in zip(
+            *(groups[name] for name in ("code", "column", "row_list")), strict=True
+        ):
+            kind = code.as_py(), column.as_py()
+            rows += batch.take(places.values[: max(0, EXAMPLES - counts[kind])]).to_pylist()
+            counts[kind] += len(places)
+    return sorted(rows, key=lambda row: (row["_file"], row["_line"])), counts
+
+
+def findings_of(reading: Reading, verdicts: Sequence[Verdict]) -> list[Finding]:
+    """Failed gates, then warnings, then rejected rows."""
+    file = reading.origin.file
+    found = [verdict_finding(verdict, file) for verdict in verdicts if verdict.message]
+    found += reading.warnings
+    for name, rows in reading.tables.items():
+        if rows.rejects.rows:
+            held = blocked([v for v in verdicts if (v.gate, v.table) == ("rejected", name)])
+            severity: Severity = "error" if held else "warn"
+            found += [_finding(row, severity) for row in examples(rows.rejects)[0]]
+    return found
+
+
+def verdict_finding(verdict: Verdict, file: str) -> Finding:
+    message = f"In {verdict.table}: {verdict.message}" if verdict.table else verdict.message
+    return Finding(verdict.gate, message, verdict.severity, file)
+
+
+def first_of_each_kind(findings: Sequence[Finding], limit: int = 20) -> tuple[Finding, ...]:
+    kinds: dict[tuple[str, str | None, str | None], Finding] = {}
+    for finding in findings:
+        kind = finding.code, finding.column, None if finding.line else finding.message
+        kinds.setdefault(kind, finding)
+    return tuple(kinds.values())[:limit]
+
+
+def reason(findings: Sequence[Finding]) -> str | None:
+    """One line for the ledger: what held the delivery back, and the first example."""
+    errors = [finding for finding in findings if finding.severity == "error"]
+    whole = [finding for finding in errors if finding.line is None]
+    shown = [*whole, *[finding for finding in errors if finding.line is not None][:1]]
+    texts = (str(replace(finding, file=None)) for finding in shown)
+    return " ".join(text[0].upper() + text[1:] for text in texts) or None
+
+
+def unreadable(feed: Feed, finding: Finding) -> Verdict:
+    """What holds back a delivery as a whole shows on the `schema` check of the first table."""
+    return Verdict("schema", False, reason([finding]) or "", table=next(iter(feed.tables)))
+
+
+def _finding(row: dict[str, Any], severity: Severity) -> Finding:
+    place = row["_file"], row["_line"], row["column_name"]
+    return Finding(row["code"], row["message"], severity, *place)

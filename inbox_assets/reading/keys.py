@@ -1,0 +1,111 @@
+"""A key is unique in a delivery: the first row stays, and each later one is rejected."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets.reading import schemas
+from inbox_assets.reading.table_pass import TablePass
+from inbox_assets.warehouse import sql
+from inbox_assets.warehouse.engine import Engine
+from inbox_assets.warehouse.spool import Spool
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
+
+def reject_repeated_keys(rows: TablePass, engine: Engine) -> None:
+    """Call it once `temiz` is closed, and while `rejects` is still open."""
+    key = [name for name in rows.table.key if name != "_part"]
+    temiz = rows.temiz
+    if not key or temiz.rows < 2:
+        return
+    if not temiz.on_disk:
+        if _is_unique(temiz.table(key)):
+            return
+        numbered = temiz.table().append_column("_n", pa.array(np.arange(temiz.rows)))
+    else:
+        suspects = _suspects(temiz, key, engine)
+        if not len(suspects):
+            return
+        numbered = _take(temiz, [*dict.fromkeys([*key, *schemas.REJECTS.names[4:]])], suspects)
+    names = ", ".join(map(sql.name, key))
+    declared = [name for name in key if name != "_day"]
+    value = ", ".join(f"coalesce({sql.name(name)}::varchar, '')" for name in declared)
+    repeats = engine.query(
+        f"""
+        select _n, $column as column_name, concat_ws(', ', {value}) as value,
+            'duplicate_key' as code,
+            'The row has the same key as line ' || first_value(_line) over same
+            || if(first_value(_file) over same = _file, '', ' of ' || first_value(_file) over same)
+            || $advice as message,
+            _day, _part::varchar as _part, _delivery, _file::varchar as _file, _line
+        from rows window same as (partition by {names} order by _n)
+        qualify row_number() over same > 1 order by _n
+        """,
+        {
+            "column": ", ".join(declared),
+            "advice": ", which stays. Ask the sender which is right, or add a column to `key` in "
+            f"{rows.feed.file.label}.",
+        },
+        rows=numbered,
+    )
+    if not repeats.num_rows:
+        return
+    for batch in repeats.drop_columns("_n").cast(schemas.REJECTS).to_batches():
+        rows.rejects.add(batch)
+    for each in pc.value_counts(repeats["_day"]).to_pylist():
+        rows.good[each["values"]] -= each["counts"]
+    rows.temiz = Spool(temiz.schema, Path(f"{temiz.path}.unique"))
+    stays, start = np.ones(temiz.rows, bool), 0
+    stays[repeats["_n"].to_numpy()] = False
+    for batch in temiz.batches():
+        rows.temiz.add(batch.filter(stays[start : start + batch.num_rows]))
+        start += batch.num_rows
+    rows.temiz.close()
+    temiz.discard()
+
+
+def _is_unique(keys: pa.Table) -> bool:
+    if keys.num_columns == 1:
+        return bool(pc.count_distinct(keys.column(0), "all").as_py() == keys.num_rows)
+    names = [str(position) for position in range(keys.num_columns)]
+    groups = keys.rename_columns(names).group_by(names, use_threads=False).aggregate([])
+    return bool(groups.num_rows == keys.num_rows)
+
+
+def _suspects(temiz: Spool, key: list[str], engine: Engine) -> "npt.NDArray[np.int64]":
+    """The rows whose keys share a hash. Sorting takes a fraction of a hash table's memory."""
+    hashes = _hashes(temiz, key, engine)
+    hashes.sort()
+    shared = np.unique(hashes[1:][hashes[1:] == hashes[:-1]])
+    if not len(shared):
+        return np.zeros(0, np.int64)
+    hashes = _hashes(temiz, key, engine)
+    return np.flatnonzero(np.asarray(pc.is_in(pa.array(hashes), pa.array(shared))))
+
+
+def _hashes(temiz: Spool, key: list[str], engine: Engine) -> "npt.NDArray[np.int64]":
+    whole_number = len(key) == 1 and temiz.schema.field(key[0]).type == pa.int64()
+    if whole_number:
+        columns = (batch.column(0).fill_null(0) for batch in temiz.batches(key))
+    else:
+        query = f"select hash({', '.join(map(sql.name, key))}) from {sql.parquet(temiz.path)}"
+        columns = (batch.column(0) for batch in engine.stream(query))
+    hashes, start = np.empty(temiz.rows, np.int64), 0
+    for column in columns:
+        hashes[start : start + len(column)] = column.to_numpy().view(np.int64)
+        start += len(column)
+    return hashes
+
+
+def _take(temiz: Spool, names: list[str], rows: "npt.NDArray[np.int64]") -> pa.Table:
+    batches, start = [], 0
+    for batch in temiz.batches(names):
+        first, last = np.searchsorted(rows, [start, start + batch.num_rows])
+        batches.append(batch.take(rows[first:last] - start))
+        start += batch.num_rows
+    return pa.Table.from_batches(batches).append_column("_n", pa.array(rows))

@@ -1,0 +1,265 @@
+"""Read one delivery whole, into spools. Nothing is judged or published here."""
+
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, Notes, Request
+from inbox_assets.formats.header import match_names
+from inbox_assets.formats.reader import read
+from inbox_assets.formats.unwrap import unwrap
+from inbox_assets.ledger.records import days_between
+from inbox_assets.model import Finding, StartOver, printable, quoted
+from inbox_assets.reading import fields, members, schemas
+from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.keys import reject_repeated_keys
+from inbox_assets.reading.schemas import Origin
+from inbox_assets.reading.table_pass import TablePass
+from inbox_assets.values import Typer
+from inbox_assets.warehouse.engine import Engine
+from inbox_assets.warehouse.spool import Spool
+
+COMPANION = "_companion"
+"""Stands beside the tables' names in `Reading.formats`."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One source of a table's rows: a file, a member of an archive, or stored raw rows."""
+
+    member: str
+    batches: Callable[[Request, Notes], Iterator[Batch]]
+    settled: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Reading:
+    origin: Origin
+    tables: dict[str, TablePass] = field(default_factory=dict)
+    texts: fields.Texts = field(default_factory=dict)
+    fields: dict[str, object] = field(default_factory=dict)
+    erased_fields: bool = False
+    field_faults: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    formats: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By table and member: the detected format and the file's own column names."""
+
+    @property
+    def days(self) -> list[date]:
+        counted = {d for t in self.tables.values() for d in (*t.raw, *t.erased) if d}
+        return days_between(min(counted), max(counted)) if counted else [self.origin.day]
+
+    @property
+    def ends(self) -> list[tuple[int, int]]:
+        """The instant and line of its earliest row and of its latest, if rows have their own."""
+        found = [end for table in self.tables.values() for end in table.ends]
+        return [min(found), max(found)] if found else []
+
+    @property
+    def counts(self) -> dict[str, int]:
+        tables = self.tables.values()
+        return {
+            "rows_read": sum(table.rows_read for table in tables),
+            "rows_loaded": sum(table.temiz.rows for table in tables),
+            "rows_rejected": sum(table.rows_rejected for table in tables),
+            "rows_erased": sum(table.erased.total() for table in tables),
+        }
+
+    @property
+    def holds_erased(self) -> bool:
+        return self.erased_fields or bool(self.counts["rows_erased"])
+
+    def discard(self) -> None:
+        for table in self.tables.values():
+            for spool in table.spools:
+                spool.discard()
+
+
+class Reader:
+    """Serves one feed. Its spools are files in `scratch`, which the caller removes."""
+
+    def __init__(
+        self, feed: Feed, scratch: Path, today: date, engine: Engine, erased: Erased | None = None
+    ) -> None:
+        self.feed, self.engine, self.erased = feed, engine, erased or Erased()
+        self.on_progress: Callable[[float], None] = lambda share: None
+        self._scratch, self._today, self._serial = scratch, today, count()
+        self.requests = {name: request_for(feed, name) for name in feed.tables}
+        self._schemas = {
+            name: (schemas.ham(table), schemas.temiz(table), schemas.REJECTS)
+            for name, table in feed.tables.items()
+        }
+
+    def read_files(self, origin: Origin, paths: Sequence[Path]) -> Reading:
+        """The primary file, then its companion. Raises `BadFile` where they cannot be read."""
+        feed, unpacked = self.feed, self._scratch / "unpacked"
+        try:
+            found = unwrap(
+                paths[0],
+                format=feed.format,
+                limits=feed.limits,
+                root=feed.root,
+                scratch=unpacked,
+                locale=feed.locale,
+            )
+            chosen, warnings = members.assign(feed, found)
+            control: dict[str, str] = {}
+            texts = {}
+            for path in paths[1:]:
+                texts = fields.read_companion(feed, path, printable(path.name), control)
+            pieces = {
+                name: [Piece(printable(m.name or ""), partial(read, m.path)) for m in own]
+                for name, own in chosen.items()
+            }
+            reading = self.read(origin, pieces, texts, control)
+        except BadFile as error:
+            error.finding = replace(error.finding, file=error.finding.file or origin.file)
+            raise
+        finally:
+            if unpacked.exists():
+                shutil.rmtree(unpacked)
+        reading.warnings += [replace(warning, file=origin.file) for warning in warnings]
+        return reading
+
+    def read(
+        self,
+        origin: Origin,
+        pieces: Mapping[str, Sequence[Piece]],
+        texts: fields.Texts,
+        control: Mapping[str, str],
+    ) -> Reading:
+        reading = Reading(origin)
+        try:
+            typers = [self._table(reading, name, own) for name, own in pieces.items()]
+            for name, found in texts.items():
+                reading.texts.setdefault(name, []).extend(found)
+            self._blank_erased_fields(reading)
+            reading.fields, faults = fields.type_fields(
+                self.feed, reading.texts, typers[0], control
+            )
+        except BaseException:
+            reading.discard()
+            raise
+        reading.field_faults = [replace(fault, file=origin.file) for fault in faults]
+        if control:
+            reading.formats[COMPANION] = dict(control)
+        return reading
+
+    def new_pass(self, table: str) -> TablePass:
+        spools = [Spool(s, self._scratch / str(next(self._serial))) for s in self._schemas[table]]
+        return TablePass(self.feed, table, spools, self._today, self.erased)
+
+    def describe(
+        self,
+        reading: Reading,
+        rows: TablePass,
+        member: str,
+        notes: Notes,
+        present: Iterable[str],
+        extra: Collection[str],
+        settled: Mapping[str, str],
+    ) -> None:
+        """Note in a reading how one of its pieces was read, and what there is to warn of."""
+        named = match_names(notes.header, rows.table.columns)
+        own_names = {n: notes.header[named[n][0]] if n in named else n for n in present}
+        rows.own_names |= own_names
+        reading.formats.setdefault(rows.name, {})[member] = {
+            "detected": notes.detected,
+            "settled": settled,
+            "columns": own_names,
+            "extra": list(extra),
+        }
+        warnings = [*notes.warnings, *([_undeclared(list(extra), self.feed)] if extra else ())]
+        file = reading.origin.within(member).file
+        reading.warnings += [replace(warning, file=file) for warning in warnings]
+
+    def _blank_erased_fields(self, reading: Reading) -> None:
+        for column in self.feed.field_columns if self.erased else ():
+            found = reading.texts.get(column.name, [])
+            if column.type == "text" and any(self.erased.in_line(each.text) for each in found):
+                found[:] = [replace(each, text="") for each in found]
+                reading.erased_fields = True
+
+    def _table(self, reading: Reading, name: str, pieces: Sequence[Piece]) -> Typer:
+        settled = {piece.member: dict(piece.settled) for piece in pieces}
+        warned = len(reading.warnings)
+        while True:
+            rows = reading.tables[name] = self.new_pass(name)
+            done = []
+            try:
+                for piece in pieces:
+                    done.append(self._piece(reading, rows, piece, settled[piece.member]))
+                break
+            except StartOver as again:
+                known = settled[piece.member]
+                if again.settled.items() <= known.items():
+                    raise RuntimeError("a reading starts over with nothing new") from None
+                known.update(again.settled)
+                del reading.warnings[warned:]
+                for spool in rows.spools:
+                    spool.discard()
+        rows.ham.close()
+        rows.temiz.close()
+        reject_repeated_keys(rows, self.engine)
+        rows.rejects.close()
+        for _, notes in done:
+            for field_name, found in notes.fields.items():
+                reading.texts.setdefault(field_name, []).extend(found)
+        return done[0][0]
+
+    def _piece(
+        self, reading: Reading, rows: TablePass, piece: Piece, settled: Mapping[str, str]
+    ) -> tuple[Typer, Notes]:
+        origin = reading.origin.within(piece.member)
+        request, notes = self.requests[rows.name], Notes()
+        if settled:
+            request = replace(request, settled=settled)
+        typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)
+        present: dict[str, None] = {}
+        extra: dict[str, None] = {}
+
+        def batches() -> Iterator[Batch]:
+            for batch in piece.batches(request, notes):
+                present.update(dict.fromkeys(batch.cells))
+                extra.update(dict.fromkeys(batch.extra))
+                yield batch
+                self.on_progress(notes.progress)
+
+        try:
+            rows.take(batches(), typer, origin)
+        except BadFile as error:
+            error.finding = replace(error.finding, file=origin.file)
+            raise
+        self.describe(reading, rows, piece.member, notes, present, extra, typer.finish())
+        return typer, notes
+
+
+def request_for(feed: Feed, name: str) -> Request:
+    table = feed.tables[name]
+    place = {key: value for key in ("sheet", "member", "record") if (value := getattr(table, key))}
+    return Request(
+        table.columns,
+        feed.format.model_copy(update=place),
+        feed.fields,
+        feed.files.ends_with,
+        feed.locale,
+        feed.limits,
+        feed.root,
+        feed.file.label,
+    )
+
+
+def _undeclared(names: Sequence[str], feed: Feed) -> Finding:
+    return Finding(
+        "undeclared_column",
+        f"Not declared, and kept in `_extra` of ham only: {quoted(names)}. To load a column, add "
+        f"it to `columns` in {feed.file.label}.",
+        "warn",
+    )

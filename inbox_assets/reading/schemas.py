@@ -1,0 +1,77 @@
+"""The columns of each layer, as a feed declares them today."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.table import Table
+from inbox_assets.ledger.records import Delivery
+from inbox_assets.values import arrow_type
+
+_LABEL = pa.dictionary(pa.int32(), pa.string())
+EXTRA = pa.map_(pa.string(), pa.string())
+WHOLE_ROW = "_row"
+"""The key in `_extra` of a row that could not be split into columns."""
+
+_ORIGIN = [("_day", pa.date32()), ("_part", _LABEL), ("_delivery", pa.int64()), ("_file", _LABEL)]
+_ROW = [*_ORIGIN, ("_line", pa.int64())]
+
+REJECTS = pa.schema(
+    [*((n, pa.string()) for n in ("column_name", "value", "code", "message")), *_ROW]
+)
+TEXTS = pa.schema(
+    [("name", pa.string()), ("text", pa.string()), ("native", pa.bool_()), *_ROW],
+)
+"""The fields as they were sent, so that a rebuild needs no file."""
+
+
+def ham(table: Table) -> pa.Schema:
+    """`_faults` and `_native` keep what the reader knew of a row, for a rebuild."""
+    own = [(name, pa.string()) for name in table.names]
+    private = [("_faults", pa.string()), ("_native", pa.string())]
+    return pa.schema([*own, ("_extra", EXTRA), *_ROW, *private])
+
+
+def temiz(table: Table) -> pa.Schema:
+    return pa.schema([*((column.name, arrow_type(column)) for column in table.columns), *_ROW])
+
+
+def fields(feed: Feed) -> pa.Schema:
+    return pa.schema([*((c.name, arrow_type(c)) for c in feed.field_columns), *_ORIGIN])
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where rows come from."""
+
+    day: date
+    part: str
+    delivery: int
+    file: str
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> "Origin":
+        return cls(delivery.day, delivery.part, delivery.id, delivery.name)
+
+    def within(self, member: str) -> "Origin":
+        return replace(self, file=f"{self.file}/{member}") if member else self
+
+    def columns(self, count: int, days: pa.Array | None = None) -> list[pa.Array]:
+        """`_day`, `_part`, `_delivery` and `_file`."""
+        own_days, *others = self.columns_of([self], pa.array(np.zeros(count, np.int32)))
+        return [own_days if days is None else days, *others]
+
+    @staticmethod
+    def columns_of(origins: "Sequence[Origin]", owners: pa.Array) -> list[pa.Array]:
+        """The same, for rows that each name one of several origins by its index."""
+        part, file = (
+            pa.DictionaryArray.from_arrays(owners, pa.array(texts, pa.string()), safe=False)
+            for texts in ([o.part for o in origins], [o.file for o in origins])
+        )
+        days = pa.array([origin.day for origin in origins], pa.date32())
+        deliveries = pa.array([origin.delivery for origin in origins], pa.int64())
+        return [days.take(owners), part, deliveries.take(owners), file]

@@ -1,0 +1,107 @@
+"""Read a current delivery from its stored raw rows, when its file is gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Batch, FieldText, Notes, Request
+from inbox_assets.formats.header import map_names
+from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.reading import raw_rows
+from inbox_assets.reading.fields import Texts
+from inbox_assets.reading.reader import COMPANION, Piece, Reader, Reading
+from inbox_assets.reading.schemas import Origin
+from inbox_assets.warehouse.spool import read_batches
+from inbox_assets.warehouse.store import Store
+
+_SMALL = 32 * 2**20
+
+
+class StoredRows:
+    """Serves one batch. A small day's file is read once for all of its parts."""
+
+    def __init__(self, store: Store, feed: Feed) -> None:
+        self._store, self._feed = store, feed
+        self._cache: dict[tuple[str, date], dict[int, list[pa.RecordBatch]]] = {}
+
+    def read(self, reader: Reader, delivery: Delivery, slots: Sequence[Slot]) -> Reading:
+        formats, pieces = delivery.outcome.tables, {}
+        for table in self._feed.tables:
+            if table not in formats:
+                raise BadFile(
+                    "no_raw_rows",
+                    f"Its file is no longer kept, and it has no raw rows for the table {table}.",
+                    file=delivery.name,
+                )
+            pieces[table] = [
+                Piece(
+                    member, partial(self._batches, delivery, slots, table, member), known["settled"]
+                )
+                for member, known in formats[table].items()
+            ]
+        texts: Texts = defaultdict(list)
+        for batch in self.rows("texts", slots[0].day, delivery.id):
+            for row in batch.to_pylist():
+                texts[row["name"]].append(FieldText(row["text"], row["_line"], row["native"]))
+        return reader.read(Origin.of(delivery), pieces, texts, formats.get(COMPANION, {}))
+
+    def rows(self, table: str, day: date, delivery: int) -> Iterator[pa.RecordBatch]:
+        path = self._store.table(self._feed.name, table).file(day)
+        if not path.exists():
+            return
+        if path.stat().st_size > _SMALL:
+            for batch in read_batches(path):
+                yield batch.filter(pc.equal(batch["_delivery"], delivery))
+            return
+        if (table, day) not in self._cache:
+            runs = self._cache[table, day] = defaultdict(list)
+            for batch in read_batches(path):
+                encoded, start = pc.run_end_encode(batch["_delivery"]), 0
+                for id, end in zip(
+                    encoded.values.to_pylist(), encoded.run_ends.to_pylist(), strict=True
+                ):
+                    runs[id].append(batch.slice(start, end - start))
+                    start = end
+        yield from self._cache[table, day][delivery]
+
+    def _batches(
+        self,
+        delivery: Delivery,
+        slots: Sequence[Slot],
+        table: str,
+        member: str,
+        request: Request,
+        notes: Notes,
+    ) -> Iterator[Batch]:
+        known = delivery.outcome.tables[table][member]
+        notes.detected.update(known["detected"])
+        notes.header = [*known["columns"].values(), *known["extra"]]
+        # A table of no rows showed no columns.
+        names = _names_today(known, request) if notes.header else {}
+        file = Origin.of(delivery).within(member).file
+        for slot in slots:
+            layer = layer_name(table, "held" if slot.held else "ham")
+            for rows in self.rows(layer, slot.day, delivery.id):
+                if member:
+                    rows = rows.filter(pc.equal(rows["_file"].cast(pa.string()), file))
+                yield raw_rows.from_ham(rows, list(known["columns"]), known["extra"], names)
+
+
+def _names_today(known: dict[str, Any], request: Request) -> dict[str, str]:
+    """Today's column for each stored one: that of the same name, else by the file's own name."""
+    declared = {column.name for column in request.columns}
+    stored = [*known["columns"], *known["extra"]]
+    spelled = [name if name in declared else known["columns"].get(name, name) for name in stored]
+    columns = (
+        c.model_copy(update={"aliases": (*c.aliases, c.path or c.name)}) for c in request.columns
+    )
+    request = replace(request, columns=tuple(columns))
+    return {stored[at]: name for name, at in map_names(spelled, request).declared.items()}

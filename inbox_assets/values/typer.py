@@ -1,0 +1,162 @@
+"""Type the batches of one file, and then its fields."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from inbox_assets.config.columns import Column
+from inbox_assets.config.format import Format
+from inbox_assets.formats.contract import Batch, FieldText
+from inbox_assets.model import Finding
+from inbox_assets.values.arrow_types import arrow_type
+from inbox_assets.values.booleans import read_booleans
+from inbox_assets.values.buffers import Vector, only, present, truths
+from inbox_assets.values.cells import Cells, narrowed, tidy
+from inbox_assets.values.dates import read_dates
+from inbox_assets.values.evidence import Evidence
+from inbox_assets.values.numbers import read_numbers
+from inbox_assets.values.problems import Outcome, Problem, message
+from inbox_assets.values.rules import breaches
+
+
+@dataclass(frozen=True)
+class Typed:
+    columns: dict[str, pa.Array]
+    """Every declared column at full length; null where missing, absent, skipped or bad."""
+    bad: pa.Table | None
+    """A row for each bad cell, in order of rows: `row`, `column_name`, `code`, `message`."""
+
+
+class Typer:
+    """Serves one file: what a batch shows of the file's conventions holds for the others."""
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        *,
+        format: Format,
+        locale: str | None,
+        timezone: str,
+        detected: Mapping[str, str],
+        settled: Mapping[str, str],
+        feed_file: str,
+    ) -> None:
+        self._columns = columns
+        self._format = format
+        self._locale = locale
+        self._timezone = timezone
+        self._feed_file = feed_file
+        self._evidence = Evidence(settled, locale, detected)
+
+    def type(self, batch: Batch, skip: pa.Array | None = None) -> Typed:
+        """Rows under `skip` give no evidence, no findings and no values."""
+        count = len(batch.lines)
+        wanted = ~truths(skip) if skip is not None and count else None
+        columns, bad = {}, []
+        for column in self._columns:
+            texts = batch.cells.get(column.name)
+            if not count or (texts is None and (column.may_be_absent or not column.required)):
+                columns[column.name] = pa.nulls(count, arrow_type(column))
+                continue
+            texts = pa.nulls(count, pa.string()) if texts is None else texts
+            mask = batch.native.get(column.name)
+            native = None if mask is None else truths(mask)
+            values, problems = self._column(column, texts, native, wanted, self._evidence)
+            columns[column.name] = values
+            if problems is not None:
+                bad.append(self._bad_cells(column, problems))
+        if len(bad) > 1:
+            return Typed(columns, pa.concat_tables(bad).sort_by("row").combine_chunks())
+        return Typed(columns, bad[0] if bad else None)
+
+    @property
+    def had_to_choose(self) -> bool:
+        """Whether any cell could be read in two ways."""
+        return self._evidence.was_asked
+
+    def finish(self) -> dict[str, str]:
+        """The file's conventions. Raises `StartOver` if cells were read by others than these."""
+        return self._evidence.finish()
+
+    def type_fields(
+        self, columns: Sequence[Column], texts: Mapping[str, FieldText]
+    ) -> tuple[dict[str, object], list[Finding]]:
+        """Every field's value; None where it is missing or bad."""
+        evidence = self._evidence.for_fields()
+
+        def read(column: Column) -> Outcome:
+            found = texts.get(column.name)
+            cell = pa.array([found.text if found else None], pa.string())
+            native = np.ones(1, bool) if found and found.native else None
+            return self._column(column, cell, native, None, evidence)
+
+        # A first round lets each field show its conventions to the others.
+        for column in columns:
+            read(column)
+        values: dict[str, object] = {}
+        findings = []
+        for column in columns:
+            value, problems = read(column)
+            values[column.name] = value[0].as_py()
+            found = texts.get(column.name)
+            if problems is not None and (found or not column.may_be_absent):
+                problem = Problem(problems[0])
+                text = message(problem, column, self._feed_file, self._timezone)
+                line = found.line if found else None
+                findings.append(Finding(problem.code, text, line=line, column=column.name))
+        return values, findings
+
+    def _column(
+        self,
+        column: Column,
+        texts: pa.Array,
+        native: Vector | None,
+        wanted: Vector | None,
+        evidence: Evidence,
+    ) -> Outcome:
+        missing = self._format.missing if column.missing is None else column.missing
+        cells = tidy(texts, tuple(unicodedata.normalize("NFC", word.strip()) for word in missing))
+        if wanted is not None:
+            cells = cells.only(wanted)
+        values, problems = self._read(column, cells, native, evidence)
+        broken = list(breaches(values, cells, column, self._timezone))
+        if column.required and cells.array.null_count:
+            empty = ~present(cells.array)
+            broken.append((Problem.REQUIRED, empty if wanted is None else empty & wanted))
+        for problem, rows in broken:
+            if np.count_nonzero(rows):
+                problems = np.zeros(len(rows), np.uint8) if problems is None else problems
+                problems[rows & (problems == 0)] = problem
+        return (values, None) if problems is None else (only(values, problems == 0), problems)
+
+    def _read(
+        self, column: Column, cells: Cells, native: Vector | None, evidence: Evidence
+    ) -> Outcome:
+        if column.type == "text":
+            return cells.array, None
+        if cells.array.null_count == len(cells.array):
+            return pa.nulls(len(cells.array), arrow_type(column)), None
+        if column.type == "boolean":
+            return read_booleans(cells, native, column, self._locale)
+        if not column.formats:
+            cells = narrowed(cells)
+        if column.type in ("integer", "decimal", "float"):
+            return read_numbers(cells, native, column, self._format, evidence)
+        return read_dates(cells, native, column, self._locale, self._timezone, evidence)
+
+    def _bad_cells(self, column: Column, problems: Vector) -> pa.Table:
+        rows = np.flatnonzero(problems != 0)
+        numbers, index = np.unique(problems[rows], return_inverse=True)
+        kinds = [Problem(number) for number in numbers]
+        messages = [message(kind, column, self._feed_file, self._timezone) for kind in kinds]
+        return pa.table(
+            {
+                "row": pa.array(rows, pa.int64()),
+                "column_name": pa.repeat(pa.scalar(column.name, pa.string()), len(rows)),
+                "code": pa.array([kind.code for kind in kinds], pa.string()).take(index),
+                "message": pa.array(messages, pa.string()).take(index),
+            }
+        )
