@@ -11,6 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets import disk
+from inbox_assets.audit.account import Account
+from inbox_assets.audit.second_look import second_look
+from inbox_assets.audit.summaries import summaries
 from inbox_assets.config.feed import layer_name
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.records import OPEN, Delivery
@@ -26,7 +29,15 @@ _RESTORE = "Restore it from a backup"
 def verify_feed(workspace: Workspace) -> Iterator[Finding]:
     deliveries = workspace.ledger.of_feed(workspace.feed.name)
     yield from _files(workspace, deliveries)
-    yield from _tables(workspace, {delivery.id: delivery for delivery in deliveries})
+    by_id = {delivery.id: delivery for delivery in deliveries}
+    damage = list(_tables(workspace, by_id))
+    yield from damage
+    # The rest reads the tables, and could only repeat that they are damaged.
+    if not any(finding.code == "table" for finding in damage):
+        passed = [d for d in deliveries if d.has_passed and d.naming != "manifest"]
+        yield from Account(workspace, passed).findings()
+        yield from second_look(workspace, deliveries)
+        yield from summaries(workspace, by_id)
 
 
 def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:

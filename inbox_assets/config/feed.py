@@ -121,6 +121,12 @@ class Feed:
         columns = [table.column(name) for table in self.tables.values()] if name else []
         return bool(columns) and all(c.type == "timestamp" and not c.personal for c in columns)
 
+    @property
+    def keys_span_days(self) -> bool:
+        """Whether a key names one row, whichever day that row says that it is of."""
+        column, keys = self.files.day_from, [{*table.key} for table in self.tables.values()]
+        return bool(column) and any(key and not key & {"_day", column} for key in keys)
+
     def table_path(self, table: str, *keys: str | int) -> tuple[str | int, ...]:
         """Where a table's key stands in the file, for `file.error`."""
         return ("tables", table, *keys) if table else keys

@@ -63,7 +63,11 @@ def find_header(
         else _likely_header(rows, insist=bool(request.format.header))
     )
     if index is not None:
-        return map_names(rows[index], request, lines[index] if lines else index + 1, row=index)
+        widest = max(map(len, rows[index + 1 :]), default=len(request.columns))
+        line = lines[index] if lines else index + 1
+        return map_names(
+            rows[index], request, line, row=index, glued=len(filled(rows[index])) > widest
+        )
     if not any(filled(row) for row in rows):
         raise BadFile("no_header", "The file has no header and no rows. Ask for it again.")
     if not request.columns:
@@ -109,9 +113,17 @@ def match_names(names: Row, columns: Sequence[Column]) -> dict[str, list[int]]:
 
 
 def map_names(
-    names: Row, request: Request, line: int | None = None, *, row: int | None = None
+    names: Row,
+    request: Request,
+    line: int | None = None,
+    *,
+    row: int | None = None,
+    glued: bool = False,
 ) -> Layout:
-    """The layout under these names. Raises `BadFile` if a declared column is missing or doubled."""
+    """The layout under these names. Raises `BadFile` if a declared column is missing or doubled.
+
+    `glued` names outnumber the cells of every row, so the first row may be among them.
+    """
     check_width(len(names), request, line)
     found = match_names(names, request.columns)
     own = [(name or "").strip() for name in names]
@@ -126,7 +138,7 @@ def map_names(
                 column=column.name,
             )
     if missing := [c.name for c in request.columns if c.name not in found and not c.may_be_absent]:
-        raise _missing(missing, own, found, request, line, first=not row)
+        raise _missing(missing, own, found, request, line, first=not row, glued=glued)
     declared = {c.name: found[c.name][0] for c in request.columns if c.name in found}
     return _layout(own, declared, row)
 
@@ -149,6 +161,14 @@ def filled(row: Row) -> list[str]:
 def is_value(cell: str) -> bool:
     """Whether a trimmed cell is a number, a date or an address, as no column's name is."""
     return len(cell) < 100 and _VALUE.fullmatch(cell) is not None
+
+
+def outline(path: str, *, keys_are_data: bool) -> str | None:
+    """As much of a path as cannot be a value. Below the first, a JSON key may be anything."""
+    first, *rest = path.split("/")
+    if is_value(first):
+        return None
+    return f"{first}/…" if rest and (keys_are_data or any(map(is_value, rest))) else path
 
 
 def _layout(own: Sequence[str], declared: Mapping[str, int], row: int | None) -> Layout:
@@ -215,6 +235,7 @@ def _missing(
     line: int | None,
     *,
     first: bool,
+    glued: bool,
 ) -> BadFile:
     one = len(missing) == 1
     message = f"column{'' if one else 's'} {quoted(missing)} {'is' if one else 'are'} missing."
@@ -222,7 +243,7 @@ def _missing(
     others = [name for position, name in enumerate(own) if name and position not in known]
     # A row of data that happens to hold a column's name must not be quoted.
     enough = max(min(3, len(missing)), 1 if first else 2)
-    sure = len(found) >= enough and not any(map(is_value, others))
+    sure = len(found) >= enough and not glued and not any(map(is_value, others))
     if others and sure:
         message += f" The header has {quoted(others)}."
     if others:

@@ -117,9 +117,12 @@ class Changes:
 
     def reword(self, feed: str, old: str, new: str) -> None:
         """In a feed's events and alerts."""
-        for column in (schema.events.c.note, schema.alerts.c.body, schema.alerts.c.key):
+        for column in (schema.events.c.note, schema.alerts.c.body):
             own = column.table.update().where(column.table.c.feed == feed)
             self.connection.execute(own.values({column: sa.func.replace(column, old, new)}))
+        alerts = schema.alerts
+        keyed = alerts.c.feed == feed, alerts.c.key.contains(old, autoescape=True)
+        self.connection.execute(alerts.delete().where(*keyed))
 
     def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
         self.connection.execute(schema.journal.insert().values(feed=feed, moves=moves))

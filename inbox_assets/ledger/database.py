@@ -96,6 +96,13 @@ class Database:
             )
             return held.first() is not None
 
+    def compact(self) -> None:
+        """Leave no earlier content in the free pages of the file."""
+        if self._is_file:
+            with self.reading() as connection:
+                connection.exec_driver_sql("vacuum")
+                connection.exec_driver_sql("pragma wal_checkpoint(truncate)")
+
     def close(self) -> None:
         self._engine.dispose()
 

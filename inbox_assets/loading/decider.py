@@ -105,9 +105,7 @@ class Decider:
 
     def _beside(self, delivery: Delivery, around: Around) -> list[tuple[Slot, Delivery]]:
         """Where its keys might stand on another day: in what it overlaps, or had its name."""
-        column = self._feed.files.day_from
-        keys = [{*table.key} for table in self._feed.tables.values()]
-        if not column or not all(keys) or any(key & {"_day", column} for key in keys):
+        if not self._feed.keys_span_days:
             return []
         met = [other for other in around.rivals if meets(delivery, other)]
         others = {o.id: o for o in (*met, self._ledger.last_of_name(delivery)) if o}

@@ -1,7 +1,6 @@
 """`erase`: find where a person is, record the erasure, then carry it out."""
 
 import os
-import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import OPEN, Delivery, Erasure
 from inbox_assets.model import State, model_key
 from inbox_assets.privacy.holders import holds
+from inbox_assets.privacy.quoted_names import mentions, unquote
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now
@@ -82,9 +82,7 @@ def find(workspace: Workspace, column: str, value: str, models: Sequence[str]) -
             (reach.unloaded if delivery.result == State.QUARANTINED else reach.files).append(
                 delivery
             )
-        if re.search(
-            rf"(?<![^\W_]){re.escape(canonical(value))}(?![^\W_])", canonical(delivery.name)
-        ):
+        if mentions(value)(delivery.name):
             reach.beyond.append(
                 f"The name of delivery {delivery.id} holds the value, and stays in the ledger."
             )
@@ -121,9 +119,13 @@ def record(
         pages=[] if unloaded else others,
         models=list(models),
     )
+    deliveries = inbox.ledger.of_feed(workspace.feed.name)
     with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
         row = {key: value for key, value in vars(erasure).items() if key != "id"}
         changes.connection.execute(schema.erasures.insert().values(row))
+        quoted = unquote(changes, deliveries, value)
+    if quoted:
+        inbox.ledger.database.compact()
 
 
 def finish_erasures(workspace: Workspace) -> None:

@@ -19,6 +19,7 @@ from inbox_assets.publishing.completeness import missing_parts
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.filing import Filing
+from inbox_assets.publishing.summary import unread_columns
 from inbox_assets.publishing.table_edits import TableEdits
 from inbox_assets.publishing.workspace import Workspace, journalled
 from inbox_assets.reading.reader import Reading
@@ -215,7 +216,9 @@ class Publication:
         listed = manifest.outcome.listed if manifest else None
         missing = [] if old.excused else missing_parts(changes, feed, day, listed)
         publishes = not missing or bool(feed.expect and feed.expect.incomplete == "publish")
-        unread = self._unread(day)
+        unread = unread_columns(
+            feed, self.workspace.summarisers, changes.slots(day), changes.delivery
+        )
         new = replace(
             old,
             revision=old.revision + 1,
@@ -249,18 +252,6 @@ class Publication:
         if old.pruned:
             return replace(old, unread=unread)
         return replace(new, warnings=tuple(warnings))
-
-    def _unread(self, day: date) -> list[str]:
-        """The summary's columns that a part has no values for, as it was read before an edit."""
-        stale = (s for s in self.changes.slots(day) if s.current and s.rules != self.feed.rules)
-        unread = {
-            column
-            for slot in stale
-            for name, summariser in self.workspace.summarisers.items()
-            if slot.rows.get(name)
-            for column in summariser.columns - self.changes.delivery(slot.delivery).columns(name)
-        }
-        return sorted(unread)
 
     def _corrected(self, day: date) -> list[str]:
         """The parts in which a delivery's rows have given way."""

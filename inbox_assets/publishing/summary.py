@@ -1,5 +1,6 @@
 """What DuckDB computes over a whole day: `ozet`, its measures, and keys that parts share."""
 
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.gates.expressions import blaming, inputs, is_personal
+from inbox_assets.ledger.records import Delivery, Slot
 from inbox_assets.model import Finding
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine, Rows
@@ -104,3 +106,21 @@ class Summariser:
             f"All rows are loaded. {advice} {self._feed.file.label}."
         )
         return [Finding("key_clash", message, "warn", column=self._name or None)]
+
+
+def unread_columns(
+    feed: Feed,
+    summarisers: Mapping[str, Summariser],
+    slots: Iterable[Slot],
+    delivery: Callable[[int], Delivery],
+) -> list[str]:
+    """The summary's columns that a part has no values for, as it was read before an edit."""
+    unread = {
+        column
+        for slot in slots
+        if slot.current and slot.rules != feed.rules
+        for name, summariser in summarisers.items()
+        if slot.rows.get(name)
+        for column in summariser.columns - delivery(slot.delivery).columns(name)
+    }
+    return sorted(unread)

@@ -1,7 +1,7 @@
 """Read one delivery whole, into spools. Nothing is judged or published here."""
 
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -16,9 +16,10 @@ from inbox_assets.formats.header import match_names
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.records import days_between
-from inbox_assets.model import Finding, StartOver, printable, quoted
+from inbox_assets.model import Finding, StartOver, printable
 from inbox_assets.reading import fields, members, schemas
 from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.extra_names import told_names, undeclared, with_cells
 from inbox_assets.reading.keys import reject_repeated_keys
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.reading.table_pass import TablePass
@@ -163,20 +164,22 @@ class Reader:
         member: str,
         notes: Notes,
         present: Iterable[str],
-        extra: Collection[str],
+        extra: Mapping[str, bool],
         settled: Mapping[str, str],
     ) -> None:
         """Note in a reading how one of its pieces was read, and what there is to warn of."""
         named = match_names(notes.header, rows.table.columns)
         own_names = {n: notes.header[named[n][0]] if n in named else n for n in present}
         rows.own_names |= own_names
+        told = told_names(extra, notes.detected.get("type"))
+        plain = [name for name in extra if told.get(name) == name]
         reading.formats.setdefault(rows.name, {})[member] = {
             "detected": notes.detected,
             "settled": settled,
             "columns": own_names,
-            "extra": list(extra),
-        }
-        warnings = [*notes.warnings, *([_undeclared(list(extra), self.feed)] if extra else ())]
+            "extra": plain,
+        } | ({"untold": True} if len(plain) < len(extra) else {})
+        warnings = [*notes.warnings, *([undeclared(len(extra), told, self.feed)] if extra else ())]
         file = reading.origin.within(member).file
         reading.warnings += [replace(warning, file=file) for warning in warnings]
 
@@ -223,12 +226,13 @@ class Reader:
             request = replace(request, settled=settled)
         typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)
         present: dict[str, None] = {}
-        extra: dict[str, None] = {}
+        extra: dict[str, bool] = {}
 
         def batches() -> Iterator[Batch]:
             for batch in piece.batches(request, notes):
                 present.update(dict.fromkeys(batch.cells))
-                extra.update(dict.fromkeys(batch.extra))
+                for name, has_cells in with_cells(batch).items():
+                    extra[name] = has_cells or extra.get(name, False)
                 yield batch
                 self.on_progress(notes.progress)
 
@@ -253,13 +257,4 @@ def request_for(feed: Feed, name: str) -> Request:
         feed.limits,
         feed.root,
         feed.file.label,
-    )
-
-
-def _undeclared(names: Sequence[str], feed: Feed) -> Finding:
-    return Finding(
-        "undeclared_column",
-        f"Not declared, and kept in `_extra` of ham only: {quoted(names)}. To load a column, add "
-        f"it to `columns` in {feed.file.label}.",
-        "warn",
     )

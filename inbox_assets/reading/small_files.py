@@ -10,6 +10,7 @@ import pyarrow as pa
 from inbox_assets.formats.text.together import Joined, read_together
 from inbox_assets.ledger.changes import chunks
 from inbox_assets.ledger.records import Delivery
+from inbox_assets.reading.extra_names import with_cells
 from inbox_assets.reading.fields import typer_for
 from inbox_assets.reading.keys import reject_repeated_keys
 from inbox_assets.reading.reader import Reader, Reading
@@ -66,6 +67,6 @@ def _readings(
             reading = Reading(origins[id], {name: own})
             raw, good = (layer.slice(rows.start, len(rows)) for layer in (ham, temiz))
             own.add(raw, good, origins[id], row_size * len(rows))
-            reader.describe(reading, own, "", joined.notes, batch.cells, batch.extra, {})
+            reader.describe(reading, own, "", joined.notes, batch.cells, with_cells(batch), {})
             reject_repeated_keys(own, reader.engine)
             yield id, reading

@@ -18,7 +18,7 @@ from inbox_assets.ledger.records import Delivery, Slot
 from inbox_assets.reading import raw_rows
 from inbox_assets.reading.fields import Texts
 from inbox_assets.reading.reader import COMPANION, Piece, Reader, Reading
-from inbox_assets.reading.schemas import Origin
+from inbox_assets.reading.schemas import WHOLE_ROW, Origin
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.warehouse.store import Store
 
@@ -82,17 +82,29 @@ class StoredRows:
         notes: Notes,
     ) -> Iterator[Batch]:
         known = delivery.outcome.tables[table][member]
+        layers = [(layer_name(table, "held" if s.held else "ham"), s.day) for s in slots]
+        if known.get("untold"):
+            stored = (rows for layer in layers for rows in self.rows(*layer, delivery.id))
+            keys = (key for rows in stored for key in _keys(rows["_extra"]))
+            known = known | {
+                "extra": [k for k in dict.fromkeys([*known["extra"], *keys]) if k != WHOLE_ROW]
+            }
         notes.detected.update(known["detected"])
         notes.header = [*known["columns"].values(), *known["extra"]]
         # A table of no rows showed no columns.
         names = _names_today(known, request) if notes.header else {}
         file = Origin.of(delivery).within(member).file
-        for slot in slots:
-            layer = layer_name(table, "held" if slot.held else "ham")
-            for rows in self.rows(layer, slot.day, delivery.id):
+        for layer in layers:
+            for rows in self.rows(*layer, delivery.id):
                 if member:
                     rows = rows.filter(pc.equal(rows["_file"].cast(pa.string()), file))
                 yield raw_rows.from_ham(rows, list(known["columns"]), known["extra"], names)
+
+
+def _keys(extra: pa.MapArray) -> list[str]:
+    # A slice's keys are those of the whole array.
+    first, last = extra.offsets[0].as_py(), extra.offsets[-1].as_py()
+    return list(pc.unique(extra.keys[first:last]).to_pylist())
 
 
 def _names_today(known: dict[str, Any], request: Request) -> dict[str, str]:

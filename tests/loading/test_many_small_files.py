@@ -158,7 +158,7 @@ def test_the_ledgers_work_for_one_more_file_does_not_grow_with_the_history(home)
 
     # `inbox.files` is written in blocks, and the last one is written again.
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("ledger.changes", "loading.export"):
+        for module in ("ledger.changes", "publishing.export"):
             patch.setattr(f"inbox_assets.{module}.BLOCK", 10)
         fill(range(50))
         short = steps_for("20260303")

@@ -80,7 +80,7 @@ def test_in_every_table_it_reads_the_old_rows_whole(loaded, change):
     under_way = queries(loaded)
     change(loaded)
     tidy(loaded, minutes=4)
-    assert sum(query.began_with.num_rows > 0 for query in under_way) == 7
+    assert sum(query.began_with.num_rows > 0 for query in under_way) == 8
     assert [q.path for q in under_way if not q.reads_what_it_began_with()] == []
 
 

@@ -8,8 +8,7 @@ import errno
 import os
 import sqlite3
 import sys
-from contextlib import ExitStack, contextmanager
-from unittest import mock
+from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -39,14 +38,21 @@ class Killed(BaseException):
 
 
 class Trap:
-    def __init__(self, fault, root):
-        self.fault, self.root, self.calls, self.sprung = fault, str(root), 0, False
+    """Serves one history."""
+
+    def __init__(self, root):
+        self.root, self.places = str(root), set()
 
     def is_hit(self, at):
-        if self.sprung and self.fault.how == "kill":
+        fault = self.fault
+        if self.sprung and fault.how == "kill":
             raise Killed
-        self.calls += at == self.fault.at
-        return at == self.fault.at and self.calls == self.fault.call
+        is_rare = (place := _place()) not in self.places
+        self.places.add(place)
+        if not fault or at != fault.at or (fault.rare and not is_rare):
+            return False
+        self.calls += 1
+        return self.calls == fault.call
 
     def spring(self):
         self.sprung = True
@@ -59,7 +65,21 @@ class Trap:
             raise TransientError("The connection was lost.")
         raise OSError(errno.EIO, "Input/output error")
 
-    def around(self, at, call):
+    @contextmanager
+    def set(self, fault):
+        self.fault, self.calls, self.sprung = fault, 0, False
+        originals = [(at, *call, getattr(*call)) for at, calls in _CALLS.items() for call in calls]
+        try:
+            for at, owner, name, call in originals:
+                setattr(owner, name, self._around(at, call))
+            _armed.append(self)
+            yield
+        finally:
+            _armed.clear()
+            for _, owner, name, call in originals:
+                setattr(owner, name, call)
+
+    def _around(self, at, call):
         def trapped(*arguments, **keys):
             if not self.is_hit(at):
                 return call(*arguments, **keys)
@@ -68,6 +88,15 @@ class Trap:
             return self.spring()
 
         return trapped
+
+
+def _place():
+    """The lines of ours that have led to this call."""
+    frame, lines = sys._getframe(), []
+    while frame := frame.f_back:
+        if "inbox_assets" in frame.f_code.co_filename:
+            lines.append((frame.f_code.co_name, frame.f_lasti))
+    return tuple(lines[:8])
 
 
 def _audit(event, arguments):
@@ -80,16 +109,3 @@ def _audit(event, arguments):
 
 
 sys.addaudithook(_audit)
-
-
-@contextmanager
-def trapped(fault, root):
-    trap = Trap(fault, root)
-    with ExitStack() as patches:
-        for at, calls in _CALLS.items():
-            for owner, name in calls:
-                call = trap.around(at, getattr(owner, name))
-                patches.enter_context(mock.patch.object(owner, name, call))
-        _armed.append(trap)
-        patches.callback(_armed.clear)
-        yield trap

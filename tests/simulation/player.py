@@ -7,13 +7,12 @@ deliveries were decided, and whether a command that was cut off had gone on reco
 import os
 import re
 from collections import Counter
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from tests.simulation import story
 from tests.simulation.checks import check
-from tests.simulation.faults import Killed, trapped
+from tests.simulation.faults import Killed, Trap
 from tests.simulation.model import Delivery, Model
 from tests.support.open_home import OpenHome, Refused
 
@@ -43,7 +42,7 @@ class Player:
         self.cut_off = self.moved = self.edited = False
         """What may keep the tables from being the model's, and `status` must then say."""
         self.may_withdraw, self.may_accept, self.pruned = set(), set(), False
-        self.seen = Counter()
+        self.trap, self.seen, self.written = Trap(home.root), Counter(), 0
 
     @property
     def feed(self):
@@ -59,27 +58,23 @@ class Player:
 
     def attempt(self, act, loads=True):
         """A command, under the step's fault if it has one. True if nothing cut it off."""
-        fault, self.fault, trap, waits = self.fault, None, None, False
+        fault, self.fault, trap, waits = self.fault, None, self.trap, False
         try:
-            with ExitStack() as stack:
-                trap = stack.enter_context(trapped(fault, self.home.root)) if fault else None
+            with trap.set(fault):
                 errors = (act() or []) + (self.home.load() if loads else [])
             waits = self.moved and errors and all("backfill" in error for error in errors)
             assert waits or not errors, errors
         except (Exception, Killed) as error:
-            if not (trap and trap.sprung):
+            if not trap.sprung:
                 raise
             assert "has a bug" not in str(error), error
-        if trap and trap.sprung:
-            self.seen[f"{fault.how} at the {fault.at}"] += 1
-            self.cut_off = True
         self.follow()
-        if waits:
-            self.seen["waits for a backfill"] += 1
+        if trap.sprung or waits:
+            self.seen[f"{fault.how} at the {fault.at}" if trap.sprung else "waits to move"] += 1
             self.cut_off = True
-        elif loads and not (trap and trap.sprung) and not self.unclaimed:
+        elif loads and not self.unclaimed:
             self.cut_off = False
-        return not (trap and trap.sprung)
+        return not trap.sprung
 
     def follow(self):
         """Bring the model up to the record."""
@@ -119,7 +114,8 @@ class Player:
         for name, file in {file.name(self.feed): file for file in files}.items():
             self.serial += 1
             path = self.home.write(folder / name, file.content(self.feed))
-            os.utime(path, (self.home.clock.now().timestamp() + self.serial,) * 2)
+            self.written = max(self.written + 1, self.home.clock.now().timestamp())
+            os.utime(path, (self.written, self.written))
             self.unclaimed[name] = {"file": file, "arrived": None, **facts}
             yield path
 
@@ -241,6 +237,7 @@ class Player:
         self.home.clock.advance(days=365)
         self.send(step)
         self.home.clock.advance(days=-365)
+        self.written -= 365 * 86400
         self.undo_the_future()
 
     def undo_the_future(self):

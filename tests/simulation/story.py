@@ -141,6 +141,8 @@ class Fault(Told):
     call: int
     how: str = "error"
     """`error`; `late`, an error after the call has had its effect; or `kill`."""
+    rare: bool = False
+    """Only calls from a place that this history has not passed before are counted."""
 
 
 @word

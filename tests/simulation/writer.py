@@ -61,7 +61,7 @@ class _Writer:
     def __init__(self, chance, feed):
         self.chance, self.feed, self.sent, self.serial = chance, feed, [], 0
         self.books = {part: self._books() for part in ("izmir", "bursa")}
-        self.until = chance.randint(5, 14)
+        self.steps, self.until = 0, chance.randint(5, 14)
 
     def step(self):
         chance, nth = self.chance, self.chance.randrange(20)
@@ -82,10 +82,15 @@ class _Writer:
             lambda: YearAhead([self._file()]): 0.4,
         }
         step = chance.choices(list(steps), steps.values())[0]()
-        if hasattr(step, "fault") and chance.random() < 0.4:
+        if hasattr(step, "fault") and chance.random() < 0.5:
             at = chance.choices(list(_CALLS), [5, 4, 1])[0]
             how = chance.choice(["error", "error", "late", "kill", "kill"])
-            step = replace(step, fault=Fault(at, chance.randint(1, _CALLS[at]), how))
+            rare = bool(self.steps) and at != "source" and chance.random() < 0.6
+            call = (
+                chance.choice([1, 1, 2, 3, 4, 6, 9, 14]) if rare else chance.randint(1, _CALLS[at])
+            )
+            step = replace(step, fault=Fault(at, call, how, rare))
+        self.steps += 1
         return step
 
     def _edit(self):

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.formats.contract import Batch, Notes, Request
-from inbox_assets.formats.header import is_value
+from inbox_assets.formats.header import outline
 from inbox_assets.formats.tree import ancestors
 from inbox_assets.formats.tree.ancestors import Stretch
 from inbox_assets.formats.tree.batches import to_batch
@@ -140,7 +140,9 @@ class Records:
             c for c in request.columns if c.name not in shapes.present and not c.may_be_absent
         ]
         if missing and self._count:
-            raise _missing([column.name for column in missing], self._notes.header, request)
+            raise _missing(
+                [column.name for column in missing], self._notes.header, request, self._xml
+            )
         if not self._route:
             score = len(shapes.present - outer.keys()) or len(shapes.names)
             self._notes.warnings += self._outside.rivals(self.place, score)
@@ -171,12 +173,14 @@ def _completed(batch: Batch, request: Request, *, alone: bool) -> Batch:
     return replace(batch, cells={name: batch.cells.get(name, nulls) for name in names})
 
 
-def _missing(missing: list[str], names: list[str], request: Request) -> BadFile:
+def _missing(missing: list[str], names: list[str], request: Request, xml: bool) -> BadFile:
     message = f"column {quoted(missing)} is missing"
     if len(missing) > 1:
         message = f"columns {quoted(missing)} are missing"
     message += " from every record."
-    if others := [name for name in names if not any(map(is_value, name.split("/")))]:
+    if others := list(
+        dict.fromkeys(filter(None, (outline(n, keys_are_data=not xml) for n in names)))
+    ):
         message += f" The records have {quoted(others)}."
     message += f" Set the column's `path`, or `may_be_absent: true`, in {request.feed_file}."
     return BadFile("missing_column", message, column=missing[0])

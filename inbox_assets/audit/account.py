@@ -1,0 +1,119 @@
+"""Whether each row of each delivery that has passed stands, or has been replaced by a later one.
+
+It starts from the deliveries and their kept files, and not from where the ledger says rows stand.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import date
+from functools import partial
+
+from inbox_assets.errors import BadFile
+from inbox_assets.intake.archive import archived
+from inbox_assets.intake.dating import backfill_command
+from inbox_assets.ledger.records import Delivery, Slot, in_order
+from inbox_assets.ledger.windows import without
+from inbox_assets.loading.counting import RowCounter, in_temiz
+from inbox_assets.loading.layout import lay_out
+from inbox_assets.loading.standing import Comparison, as_read
+from inbox_assets.loading.surroundings import Surroundings
+from inbox_assets.model import Finding, days_named, rows_of_days
+from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.reading.reader import Reading
+from inbox_assets.reading.schemas import Origin
+
+
+@contextmanager
+def reread(workspace: Workspace, delivery: Delivery) -> Iterator[Reading | None]:
+    """Under `files.day_from`, if its file is kept and still gives the same days."""
+    with ExitStack() as stack:
+        reading = None
+        if workspace.feed.files.day_from and (paths := archived(workspace.inbox, delivery)):
+            with suppress(BadFile):
+                reading = workspace.reader.read_files(Origin.of(delivery), paths)
+                stack.callback(reading.discard)
+        yield reading if reading and reading.days == delivery.days else None
+
+
+class Account:
+    def __init__(self, workspace: Workspace, passed: list[Delivery]) -> None:
+        self._workspace, self._feed, self._passed = workspace, workspace.feed, passed
+        self._changes = DayChanges(workspace.ledger, self._feed.name)
+        self._changes.learn(passed)
+        self._surroundings = Surroundings(workspace.inbox, self._feed, self._changes)
+        stored = partial(in_temiz, workspace.inbox.store, self._feed)
+        self._counter = RowCounter(self._feed, workspace.engine, stored)
+
+    def findings(self) -> Iterator[Finding]:
+        """The latest first: its file may be all that tells what it covers of the earlier."""
+        for done, delivery in enumerate(reversed(in_order(self._passed)), 1):
+            slots = self._changes.slots_of(delivery)
+            if delivery.dated_by == self._feed.dating:
+                yield from self._of(delivery, slots)
+            elif slots:
+                yield Finding(
+                    "misplaced",
+                    f"Delivery {delivery.id} stands on {days_named(s.day for s in slots)} by an "
+                    f"earlier {self._feed.file.label}, so a later file may repeat its rows. To "
+                    f"move them: {backfill_command(delivery.feed, delivery.span)}",
+                    file=delivery.name,
+                )
+            self._workspace.inbox.progress.update("Accounting for rows", done, len(self._passed))
+
+    def _of(self, delivery: Delivery, slots: list[Slot]) -> Iterator[Finding]:
+        stands = {slot.day: slot for slot in slots}
+        closed = self._surroundings.pruned - stands.keys()
+        own = lay_out(delivery, self._surroundings.rivals(delivery)).own
+        gaps = {
+            day
+            for day, windows in own.items()
+            if day not in closed and without(windows, stands[day].windows if day in stands else ())
+        }
+        if not gaps and not slots:
+            return
+        with reread(self._workspace, delivery) as reading:
+            due = self._due(delivery, reading, slots) if reading else None
+        if due is None:
+            yield from self._unread(delivery, gaps) if gaps and delivery.rows_loaded else ()
+            return
+        has = Counter({slot.day: sum(slot.rows.values()) for slot in slots})
+        # Under another feed file, other rows may have been rejected.
+        unjudged = closed | {slot.day for slot in slots if slot.rules != self._feed.rules}
+        for kind, words, rows in (
+            ("lost", "lacks", due - has),
+            ("extra", "has too many by", has - due),
+        ):
+            if wrong := {day: count for day, count in rows.items() if day not in unjudged}:
+                yield Finding(
+                    f"rows_{kind}",
+                    f"Of delivery {delivery.id}, temiz {words} {rows_of_days(wrong)}, by its file "
+                    "and what later ones cover. To rebuild: "
+                    + backfill_command(delivery.feed, wrong),
+                    file=delivery.name,
+                )
+
+    def _due(self, delivery: Delivery, reading: Reading, slots: list[Slot]) -> Counter[date]:
+        placed = as_read(self._feed, delivery, reading)
+        around = self._surroundings.of(placed, slots)
+        standing = Comparison(self._feed, reading, around, self._counter).standing(delivery, placed)
+        self._changes.know(standing.delivery)
+        return standing.comes.rows
+
+    def _unread(self, delivery: Delivery, days: set[date]) -> Iterator[Finding]:
+        lacks = f"Delivery {delivery.id} has passed, but its rows of {days_named(days)} are"
+        if archived(self._workspace.inbox, delivery):
+            advice = f"To rebuild: {backfill_command(delivery.feed, days)}"
+        else:
+            advice = (
+                "Its file is no longer kept. Ask for it again, and accept it when it is skipped "
+                "as a duplicate."
+            )
+        # Ledger 1 replaced whole days, also where the later file covered only some hours.
+        if self._feed.by_instants and delivery.cover.first is None and delivery.replaced_by:
+            message = f"{lacks} replaced, perhaps beyond the hours of the later file. {advice}"
+            yield Finding("rows_lost", message, "warn", delivery.name)
+        else:
+            message = f"{lacks} not in temiz, and nothing has replaced them. {advice}"
+            yield Finding("rows_lost", message, file=delivery.name)

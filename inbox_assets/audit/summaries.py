@@ -1,0 +1,62 @@
+"""Whether `ozet` is the summary of `temiz`."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from inbox_assets.config.feed import layer_name
+from inbox_assets.errors import InboxError
+from inbox_assets.intake.dating import backfill_command
+from inbox_assets.ledger.records import Delivery
+from inbox_assets.model import Finding, days_named
+from inbox_assets.publishing.summary import unread_columns
+from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.warehouse.reshape import conform
+from inbox_assets.warehouse.spool import read_batches
+
+
+def summaries(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
+    feed = workspace.feed
+    for name in feed.tables:
+        wrong = []
+        for day, known in workspace.ledger.days(feed.name).items():
+            slots = [slot for slot in workspace.ledger.slots(feed.name, day) if slot.current]
+            fresh = [slot.rules == feed.rules for slot in slots]
+            # With no part under today's feed file, the summary is an earlier one's too.
+            if known.complete and not known.pruned and any(fresh):
+                unread = unread_columns(feed, workspace.summarisers, slots, deliveries.__getitem__)
+                # A file that cannot be read is a finding of its own.
+                with suppress(OSError, pa.ArrowException, InboxError):
+                    wrong += [day] if unread or _differs(workspace, name, day) else []
+        if wrong:
+            yield Finding(
+                "summary",
+                f"{feed.name}.{layer_name(name, 'ozet')} is not the summary of its rows on "
+                f"{days_named(wrong)}. To rebuild: {backfill_command(feed.name, wrong)}",
+            )
+
+
+def _differs(workspace: Workspace, name: str, day: date) -> bool:
+    temiz, ozet = (workspace.table(layer_name(name, layer)) for layer in ("temiz", "ozet"))
+    due = workspace.summarisers[name].rows(day, temiz.file(day))[0]
+    stored = [row for batch in read_batches(ozet.file(day)) for row in batch.to_pylist()]
+    wanted = [
+        row for batch in due.to_batches() for row in conform(batch, ozet.schema()).to_pylist()
+    ]
+    return len(stored) != len(wanted) or any(
+        _is_other(one[column], other[column])
+        for one, other in zip(stored, wanted, strict=True)
+        for column in due.schema.names
+    )
+
+
+def _is_other(stored: Any, wanted: Any) -> bool:
+    """Only numbers count. A sum of floats depends on its order, and a list or `any_value` too."""
+    if isinstance(stored, float) and isinstance(wanted, float):
+        return stored == stored and not math.isclose(stored, wanted, rel_tol=1e-6, abs_tol=1e-9)
+    return any(isinstance(value, int | Decimal) for value in (stored, wanted)) and stored != wanted
