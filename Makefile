@@ -1,5 +1,6 @@
 # Needs Python 3.11 or later. Everything is installed into .venv.
 PYTHON ?= python3
+HISTORIES ?= 10000
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 
@@ -21,6 +22,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmark $(ARGS)
 
 soak: .venv/.dev
+	$(BIN)/python -m tests.simulation.search --histories $(HISTORIES)
 	$(BIN)/python -m tests.crashes.soak $(ARGS)
 
 # After an upgrade that passes the tests.

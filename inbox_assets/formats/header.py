@@ -63,11 +63,7 @@ def find_header(
         else _likely_header(rows, insist=bool(request.format.header))
     )
     if index is not None:
-        widest = max(map(len, rows[index + 1 :]), default=len(request.columns))
-        line = lines[index] if lines else index + 1
-        return map_names(
-            rows[index], request, line, row=index, glued=len(filled(rows[index])) > widest
-        )
+        return map_names(rows[index], request, lines[index] if lines else index + 1, row=index)
     if not any(filled(row) for row in rows):
         raise BadFile("no_header", "The file has no header and no rows. Ask for it again.")
     if not request.columns:
@@ -113,17 +109,9 @@ def match_names(names: Row, columns: Sequence[Column]) -> dict[str, list[int]]:
 
 
 def map_names(
-    names: Row,
-    request: Request,
-    line: int | None = None,
-    *,
-    row: int | None = None,
-    glued: bool = False,
+    names: Row, request: Request, line: int | None = None, *, row: int | None = None
 ) -> Layout:
-    """The layout under these names. Raises `BadFile` if a declared column is missing or doubled.
-
-    `glued` names outnumber the cells of every row, so the first row may be among them.
-    """
+    """The layout under these names. Raises `BadFile` if a declared column is missing or doubled."""
     check_width(len(names), request, line)
     found = match_names(names, request.columns)
     own = [(name or "").strip() for name in names]
@@ -138,7 +126,7 @@ def map_names(
                 column=column.name,
             )
     if missing := [c.name for c in request.columns if c.name not in found and not c.may_be_absent]:
-        raise _missing(missing, own, found, request, line, first=not row, glued=glued)
+        raise _missing(missing, own, found, request, line, first=not row)
     declared = {c.name: found[c.name][0] for c in request.columns if c.name in found}
     return _layout(own, declared, row)
 
@@ -235,7 +223,6 @@ def _missing(
     line: int | None,
     *,
     first: bool,
-    glued: bool,
 ) -> BadFile:
     one = len(missing) == 1
     message = f"column{'' if one else 's'} {quoted(missing)} {'is' if one else 'are'} missing."
@@ -243,6 +230,11 @@ def _missing(
     others = [name for position, name in enumerate(own) if name and position not in known]
     # A row of data that happens to hold a column's name must not be quoted.
     enough = max(min(3, len(missing)), 1 if first else 2)
+    # Where the first row is glued to the header, its last name stands in the middle, and runs on.
+    columns = (column for column in request.columns if column.name in missing)
+    starts = tuple(fold(name) for column in columns for name in (column.name, *column.aliases))
+    glued = len(own) % 2 and fold(own[len(own) // 2]).startswith(starts)
+    glued = glued and len(own) > len(request.columns)
     sure = len(found) >= enough and not glued and not any(map(is_value, others))
     if others and sure:
         message += f" The header has {quoted(others)}."

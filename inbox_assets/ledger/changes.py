@@ -109,7 +109,7 @@ class Changes:
     def rename_feed(self, old: str, new: str, deliveries: Iterable[Delivery]) -> None:
         """`new` has no history. The deliveries come with their files' new paths."""
         for table in schema.metadata.sorted_tables:
-            if "feed" in table.c:
+            if "feed" in table.c and table is not schema.journal:
                 self.connection.execute(table.delete().where(table.c.feed == new))
                 self.connection.execute(table.update().where(table.c.feed == old).values(feed=new))
         for delivery in deliveries:

@@ -1,12 +1,20 @@
 """A ledger in Postgres, and workers that share a home."""
 
+import gzip
+import os
 import shutil
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
+import psycopg2
 import pytest
 
+from inbox_assets.clock import Clock
 from tests.crashes.forks import leftovers
+from tests.released.make_home import TODAYS
+from tests.released.test_old_homes import unpacked
+from tests.simulation.player import play
+from tests.simulation.writer import history
 from tests.support import dagster_view as ui
 from tests.support.home import SampleHome
 from tests.support.served import eventually, family, kill, served
@@ -37,8 +45,31 @@ def test_a_sqlite_ledger_moves_over_with_one_command(home, postgres):
     assert "in Postgres" in home.cli("run", code=2).stderr
 
 
+def test_a_released_ledger_in_postgres_opens_whole_and_goes_on(tmp_path, postgres):
+    home = unpacked(TODAYS.with_name("ledger-1-tables-2.tar.gz"), tmp_path)
+    home.home.ledger.unlink()
+    home.settings(ledger=postgres)
+    dump = gzip.decompress(TODAYS.with_name("ledger-1.postgres.sql.gz").read_bytes()).decode()
+    with closing(psycopg2.connect(os.environ["LEDGER_URL"])) as database, database:
+        database.cursor().execute(dump)
+    assert (home.amounts(), home.disagreements()) == (["3.00", "4.00", "6.00"], [])
+    home.run()
+    home.roll_back(part="izmir")
+    assert home.amounts() == ["1.00", "2.00", "6.00", "8.00"]
+    home.cli("rename", "orders", "sales")
+    assert home.disagreements("sales") == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_history_keeps_the_promise_on_postgres(tmp_path, postgres, seed):
+    (tmp_path / "home").mkdir()
+    SampleHome(tmp_path / "home", feed=False).settings(ledger=postgres)
+    assert play(tmp_path, *history(seed))["finished"]
+
+
 def test_a_machine_on_which_the_locks_do_not_hold_does_no_work(home, tmp_path, postgres):
     home.settings(ledger=postgres)
+    home.clock = Clock()
     home.drop()
     with home.open() as (inbox, _):
         # A copy has the same files and locks of its own, as a share mounted with `nolock` has.

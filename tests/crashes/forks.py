@@ -27,12 +27,12 @@ def wait(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def run(home, log):
+def run(home, log, words=("run",)):
     """The real command, with all that it says in a file."""
     with log.open("a") as file:
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)
-    main(["--home", str(home.root), "run"])
+    main(["--home", str(home.root), *words])
 
 
 def leftovers(home):

@@ -1,7 +1,8 @@
-"""`make soak`: kill `run` at random moments, under a stream of files and a reading analyst.
+"""Kill `run`, `rollback` and `erase` at random moments, under a stream of files and an analyst.
 
-Two workers run the real command, Dagster included. Each file's rows all carry its own number and
-its size, so the analyst can tell a whole part from a partial or a mixed one.
+Two workers run the real commands, Dagster included. Each file's rows all carry its own number and
+its size, so the analyst can tell a whole part from a partial or a mixed one. Each also has one row
+of a guest, who may be erased.
 """
 
 import argparse
@@ -19,12 +20,13 @@ import duckdb
 
 import inbox_assets.cli.passes
 import inbox_assets.orchestration.launch  # noqa: F401  Imported once, for all the children.
+from inbox_assets.reading.erased import Erased
 from tests.crashes.forks import fork, leftovers, run, wait
 from tests.support.home import SampleHome
 
 TORN = """
 select count(*) from (
-    select 1 from orders.temiz group by _day, _part
+    select 1 from orders.temiz where customer like 'file%' group by _day, _part
     having count(distinct customer) > 1 or count(*) != max(amount)
 )
 """
@@ -32,27 +34,37 @@ select count(*) from (
 
 class Partner:
     def __init__(self, home, chance):
-        self.home, self.chance = home, chance
-        self.sent, self.current, self.hashes = [], {}, Counter()
+        self.home, self.chance, self.sent = home, chance, {}
+        """By name: its day and part, its text, and its first number and size if it is good."""
 
     def send(self):
-        chance, number = self.chance, self.hashes.total()
+        chance, number = self.chance, len(self.sent)
         if self.sent and chance.random() < 0.1:
-            slot, text = chance.choice(self.sent)
+            slot, text, good = chance.choice([*self.sent.values()])
         else:
-            slot = f"2026030{chance.randint(1, 6)}", chance.choice(["ankara", "bursa", "izmir"])
+            slot = f"2026-03-0{chance.randint(1, 6)}", chance.choice(["ankara", "bursa", "izmir"])
             size = chance.randint(2000, 3000)
             rows = [f"{id},file{number},{size}\n" for id in range(size)]
-            if chance.random() < 0.1:
-                rows.append("x,x,x\n")
-            else:
-                self.current[slot] = f"file{number}", size
-            text = "order_id,customer,amount\n" + "".join(rows)
-            self.sent.append((slot, text))
+            rows.append(f"{size},guest{number},1\n")
+            good = None if chance.random() < 0.1 else (number, size)
+            text = "order_id,customer,amount\n" + "".join(rows) + "x,x,x\n" * (not good)
+        name = f"orders_{slot[1]}_{slot[0].replace('-', '')}_{number}.csv"
         draft = self.home.drop(".sending", text)
         os.utime(draft, (1e9 + number,) * 2)
-        draft.rename(draft.with_name(f"orders_{slot[1]}_{slot[0]}_{number}.csv"))
-        self.hashes[hashlib.sha256(text.encode()).hexdigest()] += 1
+        draft.rename(draft.with_name(name))
+        self.sent[name] = slot, text, good
+
+    def command(self):
+        """What the user does next."""
+        verb = self.chance.choices(["run", "rollback", "erase"], [6, 2, 1])[0]
+        slot, _, good = self.chance.choice([*self.sent.values()][-8:])
+        if verb == "rollback":
+            return [verb, "orders", slot[0], "--part", slot[1]]
+        return (
+            [verb, "orders", "customer", f"guest{good[0]}", "--yes"]
+            if verb == "erase" and good
+            else ["run"]
+        )
 
 
 def analyst(home, stop):
@@ -70,18 +82,38 @@ def analyst(home, stop):
 
 
 def judge(home, partner):
-    query = (
-        "select strftime(_day, '%Y%m%d'), _part, customer, count(*) from orders.temiz group by all"
-    )
-    assert {(day, part): (file, n) for day, part, file, n in home.sql(query)} == partner.current
+    """Which rollbacks and erasures went on record before they were killed, the ledger says."""
+    record = home.sql("select name, state, sha256 from inbox.files order by delivery")
+    assert [name for name, _, _ in record] == [*partner.sent]
+    with home.open() as (inbox, project):
+        erased = Erased.of(inbox, project.feed("orders"))
+    current, kept, passed = {}, Counter(), set()
+    for name, state, sha256 in record:
+        slot, text, good = partner.sent[name]
+        assert sha256 == hashlib.sha256(text.encode()).hexdigest()
+        assert (
+            state in (("finished", "skipped") if good else ("quarantined",)) or state == "withdrawn"
+        )
+        assert state != "skipped" or sha256 in passed
+        passed.add(sha256)
+        gone = good and erased.in_line(f"guest{good[0]}")
+        kept[sha256] += not gone
+        if state == "finished":
+            current[slot] = {f"file{good[0]}": good[1]} | ({} if gone else {f"guest{good[0]}": 1})
+    found = {}
+    for day, part, customer, rows in home.sql(
+        "select _day::text, _part, customer, count(*) from orders.temiz group by all"
+    ):
+        found.setdefault((day, part), {})[customer] = rows
+    assert found == current
     assert home.sql("select sum(orders) from orders.ozet") == home.sql(
         "select count(*) from orders.temiz"
     )
-    kept = (home.root / "data/orders" / name for name in home.everywhere())
-    assert Counter(hashlib.sha256(path.read_bytes()).hexdigest() for path in kept) == partner.hashes
-    assert len(home.states()) == partner.hashes.total()
-    assert set(home.states()) <= {"finished", "quarantined", "skipped"}
+    files = (home.root / "data/orders" / name for name in home.everywhere())
+    assert Counter(hashlib.sha256(path.read_bytes()).hexdigest() for path in files) == +kept
     assert home.files("gelen") == home.disagreements() == leftovers(home) == [], leftovers(home)
+    withdrawn = sum(state == "withdrawn" for _, state, _ in record)
+    print(f"On record: {withdrawn} withdrawn, and {len(kept) - len(+kept)} files of erased guests.")
 
 
 def soak(directory, kills, seed):
@@ -89,21 +121,27 @@ def soak(directory, kills, seed):
     home.feed(key=["_part", "order_id"])
     partner, log, stop = Partner(home, chance), directory / "log", directory / "stop"
     assert wait(fork(run, home, log)) == 0
-    reader, workers, killed, codes = fork(analyst, home, stop), {}, 0, Counter()
+    reader, workers, killed = fork(analyst, home, stop), {}, Counter()
     try:
-        while killed < kills:
+        while killed.total() < kills:
             while len(workers) < 2:
                 partner.send()
-                workers[fork(run, home, log)] = time.monotonic() + chance.uniform(0.05, 2.5)
-            for pid, moment in list(workers.items()):
+                words = partner.command()
+                # An erasure first searches every file, and waits for queries under way.
+                span = 2.5 if words[0] != "erase" else 8 + len(partner.sent) / 20
+                deadline = time.monotonic() + chance.uniform(0.05, span)
+                workers[fork(run, home, log, words)] = deadline, words[0]
+            for pid, (moment, verb) in list(workers.items()):
                 ended, status = os.waitpid(pid, os.WNOHANG)
                 if not ended and time.monotonic() >= moment:
                     os.kill(pid, signal.SIGKILL)
                     ended, status = os.waitpid(pid, 0)
                 if ended:
                     del workers[pid]
-                    codes[os.waitstatus_to_exitcode(status)] += 1
-                    killed = codes[-signal.SIGKILL]
+                    code = os.waitstatus_to_exitcode(status)
+                    killed[verb] += code == -signal.SIGKILL
+                    # A rollback is refused where its part is empty, or the version before is gone.
+                    assert code != 2 or verb == "rollback", log.read_text()[-3000:]
             time.sleep(0.005)
     finally:
         for pid in workers:
@@ -112,9 +150,11 @@ def soak(directory, kills, seed):
         last = wait(fork(run, home, log))
         stop.touch()
         seen = wait(reader)
-    assert set(codes) | {last} <= {0, 1, -signal.SIGKILL}, (codes, last, log.read_text()[-3000:])
+    said = log.read_text()
+    assert last in (0, 1) and "has a bug" not in said and "Traceback" not in said, said[-3000:]
     assert seen == 0 and wait(fork(judge, home, partner)) == 0
-    print(f"{killed} kills and {partner.hashes.total()} files: none lost or doubled.")
+    verbs = ", ".join(f"{count} of {verb}" for verb, count in killed.items())
+    print(f"{killed.total()} kills ({verbs}) and {len(partner.sent)} files: none lost or doubled.")
 
 
 if __name__ == "__main__":

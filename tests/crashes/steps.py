@@ -14,10 +14,9 @@ import duckdb  # noqa: F401  Imported once, for all the children.
 import sqlalchemy as sa
 
 from inbox_assets import disk, tasks
-from inbox_assets.corrections.rollback import roll_back
-from inbox_assets.privacy import erase
+from inbox_assets.corrections import renaming
 from tests.crashes.forks import fork, leftovers, wait
-from tests.support.home import ANKARA, IZMIR, MARCH_2, ORDERS, SampleHome
+from tests.support.home import ANKARA, IZMIR, ORDERS, SampleHome
 
 
 class Intake:
@@ -61,8 +60,7 @@ class Rollback:
         home.deliver(amounts=["2"])
 
     def act(self, home):
-        with home.workspace() as workspace:
-            roll_back(workspace, MARCH_2, part=None, version=None, actor="t", why="")
+        home.roll_back()
         home.run()
 
     def check(self, home):
@@ -76,11 +74,7 @@ class Erasure:
         home.deliver(amounts=["3", "x"], customer="{}erased")
 
     def act(self, home):
-        with home.workspace() as workspace:
-            reach = erase.find(workspace, "customer", "1erased", ["total"])
-            erase.record(
-                workspace, "customer", "1erased", reach, ["total"], unloaded=True, actor="t"
-            )
+        home.erase("customer", "1erased", unloaded=True, models=["total"])
         home.run()
 
     def check(self, home):
@@ -91,6 +85,33 @@ class Erasure:
         assert (home.amounts(), home.amounts("ham"), home.everywhere()) == (["2.00"], ["x"], [])
         assert home.column("select rows_erased from inbox.files") == [1, 1]
         assert not on_disk(home, b"1erased")
+
+
+class Rename:
+    """There and back, so that the model reads it again."""
+
+    def before(self, home):
+        home.deliver(amounts=["1"])
+        home.deliver(amounts=["x"])
+
+    def act(self, home):
+        for old, new in (("orders", "sales"), ("sales", "orders")):
+            self.rename(home, old, new)
+
+    def rename(self, home, old, new):
+        with home.open() as (inbox, _):
+            if inbox.ledger.has_history(old):
+                renaming.rename(inbox, old, new, ())
+
+    def mend(self, home):
+        """The command that was cut off is given again."""
+        if (home.root / "feeds/sales.yaml").exists():
+            self.rename(home, "orders", "sales")
+        self.rename(home, "sales", "orders")
+
+    def check(self, home):
+        assert (home.amounts(), home.kinds()) == (["1.00"], ["quarantined"])
+        assert len(home.everywhere()) == 2
 
 
 class Sweep:
@@ -142,6 +163,7 @@ def killed(story, home, number):
 
 
 def restarted(story, home):
+    getattr(story, "mend", id)(home)
     home.run()
     with home.open() as (inbox, _):
         tasks.tidy(inbox, ["orders", "models.total"])

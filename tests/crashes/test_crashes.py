@@ -20,7 +20,9 @@ def module(name, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("story", ["Intake", "NewColumns", "Rollback", "Erasure", "Sweep"])
+@pytest.mark.parametrize(
+    "story", ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep"]
+)
 def test_a_kill_before_any_durable_step(tmp_path, story):
     assert int(module("steps", story, tmp_path)) >= 10
 

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 from inbox_assets.ledger.schema import VERSION
-from inbox_assets.privacy import erase
 from inbox_assets.warehouse.store import FORMAT
 from tests.support.home import SampleHome
 
@@ -24,9 +23,7 @@ def fill(home):
     for amounts in (["1", "2"], ["3", "4"], ["5", "x"]):
         home.deliver(amounts=amounts)
     home.deliver("orders_izmir_20260303.csv", amounts=["6", "7"], first_id=8)
-    with home.workspace() as workspace:
-        reach = erase.find(workspace, "customer", "c9", ["total"])
-        erase.record(workspace, "customer", "c9", reach, ["total"], unloaded=False, actor="test")
+    home.erase("customer", "c9", models=["total"])
     home.run()
     home.drop("orders_izmir_20260304.csv", amounts=["8", "9"], first_id=8)
     home.scan()

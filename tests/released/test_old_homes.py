@@ -18,7 +18,7 @@ def unpacked(archive, root):
 
 
 @pytest.mark.parametrize(
-    "archive", sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda p: p.name
+    "archive", sorted(Path(__file__).parent.glob("ledger-*.tar.gz")), ids=lambda p: p.name
 )
 def test_a_released_home_opens_whole_and_goes_on(tmp_path, archive):
     home = unpacked(archive, tmp_path)

@@ -1,0 +1,37 @@
+"""Whatever happens in whatever order, the tables are the model's, or `status` says why not."""
+
+import pytest
+
+from tests.simulation import search, story
+from tests.simulation.player import play
+from tests.simulation.story import Feed, File, Rollback, Send
+from tests.simulation.writer import history
+
+SEEDS = range(150)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_seeded_history_keeps_the_promise(seed):
+    if isinstance(search.outcome(*history(seed)), Exception):
+        pytest.fail(search.story_of(seed), pytrace=False)
+
+
+def test_these_histories_have_every_kind_of_feed_step_and_fault():
+    feeds, histories = zip(*map(history, SEEDS), strict=True)
+    steps = [step for own in histories for step in own]
+    faults = {(f.at, f.how) for step in steps if (f := getattr(step, "fault", None))}
+    edits = {key for step in steps for key in getattr(step, "changes", ())}
+    assert (len({feed.days for feed in feeds}), len({type(step) for step in steps})) == (4, 12)
+    assert (len(faults), edits) == (9, {"amount", "scale", "swapped", "zone", "second", "tolerant"})
+
+
+def test_a_loader_that_loses_rows_is_caught_and_told_as_a_short_story(tmp_path, monkeypatch):
+    monkeypatch.setattr("inbox_assets.corrections.rollback._restore", lambda *_: False)
+    files = [File("a", [(n, "ada", "03-01 00", n), (n + 5, "cem", "03-01 00", n)]) for n in (1, 2)]
+    steps = [Send(files[:1]), story.Replay(), Send(files[1:]), story.Backfill(), Rollback(0)]
+    feed = Feed("name", key=True)
+    text = search.as_test(*search.shortened(feed, steps, search.outcome(feed, steps)))
+    assert "rows are lost" in text and not {"Replay(),", "Backfill(),"} & {*text.split()}
+    exec(text, names := {**vars(story), "play": play})
+    with pytest.raises(AssertionError, match="rows are lost"):
+        names["test_story"](tmp_path)
