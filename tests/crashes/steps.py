@@ -118,7 +118,7 @@ class Sweep:
     """The pages that a correction replaced are deleted."""
 
     def before(self, home):
-        home.deliver(amounts=["1"], customer="replaced")
+        home.deliver(amounts=["1"], customer="outdated")
         home.deliver(amounts=["2"])
 
     def act(self, home):
@@ -128,7 +128,7 @@ class Sweep:
 
     def check(self, home):
         self.act(home)
-        assert home.amounts() == ["2.00"] and not on_disk(home, b"replaced")
+        assert home.amounts() == ["2.00"] and not on_disk(home, b"outdated")
 
 
 def on_disk(home, value):
