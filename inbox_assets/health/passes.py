@@ -56,6 +56,8 @@ def idle(
             "",
             f"{last}, and {files}. Is `serve` or cron running?",
             f"To load now: inbox-assets run {feed.name}",
+            # A long pass leaves files waiting too, and it is the pass that would alert.
+            alerts=not waiting,
             place=checks_page(feed.name, "gelen"),
         )
 

@@ -33,7 +33,7 @@ TITLES = {
     "run": "a run failed",
     "alerts": "alerts cannot be sent",
 }
-OPERATIONAL = ("broken", "source", "exhausted", "stuck", "idle", "run", "alerts")
+OPERATIONAL = ("broken", "source", "exhausted", "stuck", "run", "alerts")
 """The kinds that say that we ourselves are not well."""
 
 

@@ -50,9 +50,12 @@ def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Dec
     shrinks = accepted(list(_shrinks(feed, was, judged, standing)), was)
     verdicts = [*judged.verdicts, *shrinks]
     findings = [*(verdict_finding(v, was.name) for v in shrinks if v.message), *judged.findings]
-    if not was.accepted and (question := _question(feed, was, judged, standing, evidence)):
+    # To have been accepted once is no answer to what an edit of the feed file asks later.
+    answered = was.accepted and (was.attention or not was.has_passed)
+    if not answered and (question := _question(feed, was, judged, standing, evidence)):
         verdicts.insert(0, unreadable(feed, question))
         findings.insert(0, question)
+        was = was.but(accepted=False)
     faulty = {verdict.table for verdict in verdicts if verdict.gate == "schema"}
     verdicts += [Verdict("schema", True, table=name) for name in feed.tables if name not in faulty]
     outcome = Outcome(tuple(verdicts), tables=reading.formats)

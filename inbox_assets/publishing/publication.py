@@ -32,6 +32,7 @@ _DECIDED = [
     "reason",
     "attention",
     "warned",
+    "accepted",
     "dismissed",
     "outcome",
     "feed_version",

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.advice import follow, told
-from tests.support.exports import describe, hourly, ids, text
+from tests.support.exports import daily, day, describe, hourly, ids, ids_of, text
 from tests.support.home import ANKARA, IZMIR, ORDERS, orders
 
 ID, CUSTOMER, AMOUNT = ORDERS["columns"]
@@ -77,8 +77,8 @@ def test_the_time_zone_of_timestamps_is_put_right(home, kept, offset):
     assert (home.column(days), home.survey()) == ([0], [])
 
 
-def arrive(home, day, hour, amount):
-    home.clock.moment = datetime(2026, 3, day, hour, tzinfo=UTC)
+def arrive(home, of_march, hour, amount):
+    home.clock.moment = datetime(2026, 3, of_march, hour, tzinfo=UTC)
     home.deliver("export.csv", amounts=[amount])
 
 
@@ -150,3 +150,17 @@ def test_tables_whose_names_differ_only_in_case_are_refused(home):
     table = {"columns": [{"name": "id"}]}
     home.feed(tables={"Lines": table, "lines": table}, columns=None, key=None, summary=None)
     assert 'differs from "Lines" only in letter case' in home.cli("run", code=2).stderr
+
+
+def test_a_file_that_was_accepted_once_empties_no_day_in_a_later_backfill(home):
+    describe(home, start="2026-01-02")
+    home.deliver("1.csv", text(first := daily(range(1, 6))))
+    home.deliver("2.csv", text([*daily([6]), (7, day(0), 1)]))
+    home.replay(2)
+    describe(home, start="2026-01-01")
+    for _ in range(2):
+        home.backfill()
+        assert ids(home) == ids_of(first, daily([6]))
+    assert "which removes 50 rows of 2026-01-02 to 2026-01-06" in told(home)
+    follow(home, told(home), "replay orders --accept")
+    assert (ids(home), home.problems()) == ([7, *ids_of(daily([6]))], [])
