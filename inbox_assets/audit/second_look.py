@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
 
+import pyarrow as pa
+
 from inbox_assets.audit.account import reread
 from inbox_assets.intake import naming
 from inbox_assets.ledger.records import Delivery, Slot, in_order
@@ -53,10 +55,9 @@ def _doubt(workspace: Workspace, delivery: Delivery, olds: list[Delivery]) -> Fi
         rivals = [as_read(feed, old, readings[old.id]) for old in olds]
         slots = [(slot, old) for old in rivals for slot in _slots(old, rivals, readings[old.id])]
 
-        def rows(table: str, _: set[date]) -> tuple[list[Spool], list[str]]:
-            return [each.tables[table].temiz for each in readings.values()], feed.tables[
-                table
-            ].names
+        def rows(table: str, _: set[date]) -> tuple[list[Spool], pa.Schema]:
+            spools = [each.tables[table].temiz for each in readings.values()]
+            return spools, spools[0].schema
 
         was = delivery.but(result=None)
         on_its_days = tuple(slot for slot, _ in slots if slot.day in delivery.days)

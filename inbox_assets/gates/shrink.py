@@ -11,11 +11,10 @@ from inbox_assets.model import Verdict, counted, rows_of_days
 def shrinkage(
     goes: Mapping[date, int], own: Mapping[date, int], gate: ShrinkGate, table: str
 ) -> Verdict:
-    """Both are rows by day. Its own count from the first day that loses rows to the last."""
-    days = [day for day, rows in goes.items() if rows]
-    if not days:
+    """Both are rows by day. Its own count from the first day of `goes` to the last."""
+    if not any(goes.values()):
         return verdict("shrink", table, gate, "")
-    first, last = min(days), max(days)
+    first, last = min(goes), max(goes)
     before, after = sum(goes.values()), sum(n for day, n in own.items() if first <= day <= last)
     least, fault = before - gate.max.of(before), ""
     if after < least:

@@ -10,6 +10,8 @@ from typing import Literal
 import pyarrow as pa
 
 from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.table import Table
+from inbox_assets.formats.header import match_names
 from inbox_assets.ledger.records import Delivery
 from inbox_assets.ledger.windows import Windows
 from inbox_assets.publishing.portions import instant_of
@@ -39,14 +41,14 @@ class Tally:
     """Its rows by day, delivery and table."""
 
 
-Stored = Callable[[str, set[date]], tuple[Sequence[Path | Spool], Sequence[str]]]
+Stored = Callable[[str, set[date]], tuple[Sequence[Path | Spool], pa.Schema]]
 """For a table and some days: where the rows that stand are, and their columns."""
 
 
-def in_temiz(store: Store, feed: Feed, table: str, days: set[date]) -> tuple[list[Path], list[str]]:
+def in_temiz(store: Store, feed: Feed, table: str, days: set[date]) -> tuple[list[Path], pa.Schema]:
     stored = store.table(feed.name, layer_name(table, "temiz"))
     files = [stored.file(day) for day in sorted(days) if stored.has(day)]
-    return files, stored.schema().names if files else []
+    return files, stored.schema() if files else pa.schema([])
 
 
 class RowCounter:
@@ -56,7 +58,7 @@ class RowCounter:
     def count(
         self, reading: Reading, stretches: Sequence[Stretch], others: Iterable[Delivery]
     ) -> dict[Role, Tally]:
-        """Rows are compared in the columns that the `others` had, so a new one parts none."""
+        """Rows are compared in the columns that the `others` had, under whatever name."""
         tallies: dict[Role, Tally] = defaultdict(Tally)
         spans = pa.Table.from_pylist(
             [
@@ -69,9 +71,8 @@ class RowCounter:
         days = {day for role, day, _, _ in stretches if role not in _OWN}
         others = list(others)
         for name, rows in reading.tables.items():
-            files, columns = self._standing(name, days)
-            known = {*rows.table.names}.intersection(*(c for o in others if (c := o.columns(name))))
-            query = self._query(name, known & {*columns} if files else known)
+            files, stored = self._standing(name, days)
+            query = self._query(name, _comparable(rows.table, name, stored, others))
             old = files or rows.temiz.schema.empty_table()
             for row in self._engine.query(query, spans=spans, new=rows.temiz, old=old).to_pylist():
                 tally, day = tallies[row["role"]], row["day"]
@@ -80,18 +81,18 @@ class RowCounter:
                     getattr(tally, kind)[day] += row[kind]
         return tallies
 
-    def _query(self, table: str, known: set[str]) -> str:
+    def _query(self, table: str, cells: dict[str, str]) -> str:
         feed, column = self._feed, self._feed.files.day_from or ""
-        key = [name for name in feed.tables[table].key if name != "_part"]
-        has_key = bool(key) and {*key} <= {*known, "_day"}
-        cells = [sql.name(name) for name in sorted(known)]
+        cells = cells | {"_day": "_day"}
+        key = [cells.get(name) for name in feed.tables[table].key if name != "_part"]
+        has_key = bool(key) and all(key)
         # A stored row with no instant is covered with the first piece of its day.
         inside = f"coalesce({instant_of(column)} between _first and _last, _role != 'stays')"
         return f"""
             , placed as materialized (
                 select _role as role, _against as against, _day as day, _delivery as delivery,
-                    hash({", ".join([*cells, "_day"])}) as whole,
-                    hash({", ".join(map(sql.name, key)) if has_key else 0}) as key
+                    hash({", ".join(cells.values())}) as whole,
+                    hash({", ".join(map(str, key)) if has_key else 0}) as key
                 from (select *, true as _new from new
                     union all by name select *, false as _new from old)
                 join spans on _new = _own and _day = _on and _delivery = _of
@@ -105,3 +106,29 @@ class RowCounter:
                 from placed)
             group by all
         """
+
+
+def _comparable(
+    table: Table, name: str, stored: pa.Schema, others: Sequence[Delivery]
+) -> dict[str, str]:
+    """By today's column, its value in SQL. A new one is left out, since it would part all rows."""
+    pieces = [known["columns"] for o in others for known in o.outcome.tables.get(name, {}).values()]
+    sources: dict[str, list[set[str]]] = defaultdict(list)
+    for own_names in filter(None, pieces):
+        found = {column: {column} for column in table.names if column in own_names}
+        for old in own_names.keys() - {*table.names}:
+            for column in match_names([old, own_names[old]], table.columns):
+                found.setdefault(column, {old})
+        for column in table.names:
+            sources[column].append(found.get(column, set()))
+
+    def kind(column: str) -> object:
+        field = column in stored.names and stored.field(column)
+        return field and (pa.types.is_decimal(field.type) or field.type)
+
+    cells = {}
+    for column in table.names:
+        olds = sorted(set().union(*sources[column]) - {column})
+        if all(sources[column]) and all(kind(old) and kind(old) == kind(column) for old in olds):
+            cells[column] = f"coalesce({', '.join(map(sql.name, [column, *olds]))})"
+    return cells

@@ -77,7 +77,7 @@ def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Dec
         State.FINISHED,
         outcome,
         findings,
-        None if come or not hiders else "A later version is loaded, and stays.",
+        _remark(standing),
         **judged.counts,
         rows_replaced=None if before is None else before + standing.covered.rows.total(),
         replaced_by=tuple(sorted({*hiders, *across})),
@@ -121,6 +121,15 @@ def keeping_rows(was: Delivery, outcome: Outcome, findings: Sequence[Finding]) -
     kept = replace(outcome, findings=first_of_each_kind(findings), tables=was.outcome.tables)
     why = f"It fails under today's feed file, so its earlier rows stay. {reason(findings)}"
     return was.but(outcome=kept, attention=True, dismissed=False, reason=why)
+
+
+def _remark(standing: Standing) -> str | None:
+    """Why rows that have passed do not stand."""
+    if standing.layout.hiders and not standing.layout.own:
+        return "A later version is loaded, and stays."
+    if holder := standing.delivery.cover.yields_to:
+        return f"Its first rows stand already, with others beside them, from delivery {holder}."
+    return None
 
 
 def _shrinks(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Iterator[Verdict]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.records import QUESTIONS, Delivery
 from inbox_assets.ledger.windows import without
 from inbox_assets.model import State
@@ -13,8 +14,12 @@ def resolved(workspace: Workspace, changes: DayChanges) -> Iterator[Delivery]:
     feed, known = workspace.feed, {delivery.id: delivery for delivery in changes.known()}
     waiting = {d.id: d for d in workspace.ledger.needing_attention(feed.name)} | known
     finished = [d for d in known.values() if d.has_passed]
-    for delivery in waiting.values():
-        if not delivery.attention:
+    dating = Dating(workspace.ledger, feed)
+    for delivery in (delivery for delivery in waiting.values() if delivery.attention):
+        # After an edit that gives other days, only a replay can tell what it is for.
+        by_other_rules = feed.files.day_from and delivery.dated_by not in ("", feed.dating)
+        read_so = by_other_rules and delivery.rows_read is not None
+        if not delivery.has_passed and (read_so or dating.day(delivery) != delivery.day):
             continue
         unread = bool(feed.files.day_from) and delivery.rows_read is None
         strays = any(finding.code == "stray_date" for finding in delivery.outcome.findings)

@@ -164,3 +164,23 @@ def test_a_file_that_was_accepted_once_empties_no_day_in_a_later_backfill(home):
     assert "which removes 50 rows of 2026-01-02 to 2026-01-06" in told(home)
     follow(home, told(home), "replay orders --accept")
     assert (ids(home), home.problems()) == ([7, *ids_of(daily([6]))], [])
+
+
+def test_a_held_file_is_not_settled_by_one_for_the_day_that_it_was_taken_for(home):
+    home.feed(**WRONG)
+    home.deliver("orders_izmir_20260302.csv", amounts=["x"])
+    home.feed(start="2026-01-01")
+    home.deliver("orders_izmir_20260203.csv", amounts=["2"])
+    assert home.kinds() == ["quarantined"]
+
+
+def test_rows_are_compared_in_a_renamed_column_too(home):
+    describe(home)
+    home.deliver("0801.csv", text([(1, day(7), 10)]))
+    path = home.root / "feeds/orders.yaml"
+    renamed = path.read_text().replace('"amount"', '"net", "aliases": "amount"')
+    path.write_text(renamed.replace("sum(amount)", "sum(net)"))
+    home.deliver("0802.csv", text([(1, day(7), 20)]))
+    assert "has none of them" in told(home)
+    home.deliver("0803.csv", text([(1, day(7), 10), (2, day(7), 5)]))
+    assert home.states() == ["finished", "quarantined", "finished"]

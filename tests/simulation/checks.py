@@ -37,7 +37,9 @@ def _states(player):
             assert entry.rows_replaced == d.replaced, f"delivery {d.id} miscounts what it replaced"
             for row in player.model.good(d):
                 by = {e.id for e in player.model.replacers(d, row)}
-                by = by and player.model.day(d, row) not in d.pruned and by
+                model = player.model
+                if model.day(d, row) in d.pruned or not model.covers(d, model.tick(d, row)):
+                    continue
                 assert not by or by & {*entry.replaced_by}, f"what replaced {d.id} is not on record"
 
 

@@ -21,7 +21,7 @@ from tests.simulation.writer import history
 _SCRATCH = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
-def outcome(feed, steps, play=play):
+def outcome(feed, steps):
     """What happened, or the error."""
     with tempfile.TemporaryDirectory(dir=_SCRATCH, prefix="inbox-history-") as directory:
         try:
@@ -36,16 +36,17 @@ def kind_of(error):
     )
 
 
-def shortened(feed, steps, error, play=play):
+def shortened(feed, steps, error):
     """The least that still fails in the same way."""
-    while True:
-        for simpler in _simpler(feed, steps):
-            found = outcome(*simpler, play)
-            if isinstance(found, Exception) and kind_of(found) == kind_of(error):
-                (feed, steps), error = simpler, found
-                break
+    tried = vain = 0
+    # Round and round the ways to simplify it, until a whole round has brought nothing.
+    while vain < len(ways := list(_simpler(feed, steps))):
+        found = outcome(*ways[tried := tried % len(ways)])
+        if isinstance(found, Exception) and kind_of(found) == kind_of(error):
+            (feed, steps), error, vain = ways[tried], found, 0
         else:
-            return feed, steps, error
+            tried, vain = tried + 1, vain + 1
+    return feed, steps, error
 
 
 def _simpler(feed, steps):
