@@ -36,6 +36,9 @@ class Project:
                 project.feeds[name] = home.feed(name, project.settings)
             except ConfigError as error:
                 project.errors[name] = str(error)
+                if isinstance(error.__context__, OSError):
+                    # The file may be readable next time with no edit, so nothing may rest on this.
+                    project.stamp = ""
         return project
 
     @cached_property

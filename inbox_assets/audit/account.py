@@ -12,7 +12,8 @@ from functools import partial
 from inbox_assets.errors import BadFile
 from inbox_assets.intake.archive import archived
 from inbox_assets.intake.dating import backfill_command
-from inbox_assets.ledger.records import Delivery, Slot, in_order
+from inbox_assets.ledger.delivery import Delivery, in_order
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import without
 from inbox_assets.loading.counting import RowCounter, in_temiz
 from inbox_assets.loading.layout import lay_out

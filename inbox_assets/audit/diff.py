@@ -9,7 +9,7 @@ from inbox_assets.config.feed import layer_name
 from inbox_assets.corrections.rollback import passed_versions, the_current
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.intake.archive import archived
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.publishing import differences
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.schemas import Origin

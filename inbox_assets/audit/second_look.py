@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from inbox_assets.audit.account import reread
 from inbox_assets.intake import naming
-from inbox_assets.ledger.records import Delivery, Slot, in_order
+from inbox_assets.ledger.delivery import Delivery, in_order
+from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter
 from inbox_assets.loading.evidence import Evidence
 from inbox_assets.loading.layout import lay_out

@@ -12,7 +12,7 @@ import pyarrow as pa
 from inbox_assets.config.feed import layer_name
 from inbox_assets.errors import InboxError
 from inbox_assets.intake.dating import backfill_command
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.model import Finding, days_named
 from inbox_assets.publishing.summary import unread_columns
 from inbox_assets.publishing.workspace import Workspace

@@ -16,7 +16,7 @@ from inbox_assets.audit.second_look import second_look
 from inbox_assets.audit.summaries import summaries
 from inbox_assets.config.feed import layer_name
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import OPEN, Delivery
+from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.model import Finding, State, model_key, printable
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.publishing.workspace import Workspace

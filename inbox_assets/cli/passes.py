@@ -18,7 +18,7 @@ from inbox_assets.errors import ConfigError, InboxError, TransientError, finding
 from inbox_assets.health.deliveries import advice_for
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect_all
-from inbox_assets.ledger.records import OPEN, Delivery
+from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.loading.retries import hurry
 from inbox_assets.model import Finding, Report, State, counted
 from inbox_assets.project import Project

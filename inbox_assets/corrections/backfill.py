@@ -5,7 +5,7 @@ from datetime import date
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.corrections.rebuilding import Rebuilder
-from inbox_assets.ledger.records import Delivery, in_order
+from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.loading.load import batches
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.workspace import Workspace

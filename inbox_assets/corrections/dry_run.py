@@ -17,7 +17,7 @@ from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.gates.history import History
 from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating
-from inbox_assets.ledger.records import Delivery, File
+from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.loading.decide import decide
 from inbox_assets.loading.decider import Decider, judge
 from inbox_assets.loading.standing import Comparison, as_read

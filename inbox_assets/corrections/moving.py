@@ -14,7 +14,8 @@ from inbox_assets.corrections.rebuilding import Rebuilder, Reread
 from inbox_assets.errors import BadFile
 from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating, backfill_command
-from inbox_assets.ledger.records import Cover, Delivery, Slot, in_order
+from inbox_assets.ledger.delivery import Cover, Delivery, in_order
+from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.decide import refuse
 from inbox_assets.loading.layout import with_cover
 from inbox_assets.loading.standing import as_read

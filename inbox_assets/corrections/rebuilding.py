@@ -10,7 +10,8 @@ from inbox_assets.errors import BadFile
 from inbox_assets.gates.gatekeeper import Context
 from inbox_assets.gates.history import History
 from inbox_assets.intake.archive import archived
-from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, without
 from inbox_assets.loading.decide import Judged, refuse
 from inbox_assets.loading.decider import Decider, judge

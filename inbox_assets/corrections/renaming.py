@@ -12,7 +12,7 @@ from inbox_assets.config.home import FOLDERS
 from inbox_assets.errors import ConfigError
 from inbox_assets.former import former_feeds
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.model import counted, printable
 from inbox_assets.publishing.sweep import sweep_now
 from inbox_assets.publishing.workspace import journalled, recover

@@ -11,7 +11,8 @@ from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.health.problem import Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
-from inbox_assets.ledger.records import TRIES, Delivery, Sighting
+from inbox_assets.ledger.delivery import TRIES, Delivery
+from inbox_assets.ledger.records import Sighting
 from inbox_assets.model import State, counted, listed, printable, rows_of_days
 
 _STUCK_AFTER = timedelta(minutes=30)

@@ -7,7 +7,8 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.health.problem import Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
-from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.ledger.delivery import days_between
+from inbox_assets.ledger.records import Day
 from inbox_assets.model import listed
 
 

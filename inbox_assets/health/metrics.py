@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from inbox_assets.health.survey import Survey
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
-from inbox_assets.ledger.records import OPEN
+from inbox_assets.ledger.delivery import OPEN
 from inbox_assets.model import printable
 
 _COUNTERS = {

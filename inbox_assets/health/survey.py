@@ -13,7 +13,8 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import backfill_command
 from inbox_assets.intake.scan import peek
-from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.ledger.delivery import days_between
+from inbox_assets.ledger.records import Day
 from inbox_assets.model import counted, model_name, quoted
 from inbox_assets.project import Project
 

@@ -19,7 +19,8 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.naming import Identity
 from inbox_assets.ledger.changes import Changes
-from inbox_assets.ledger.records import Delivery, File, Sighting
+from inbox_assets.ledger.delivery import Delivery, File
+from inbox_assets.ledger.records import Sighting
 from inbox_assets.model import printable
 
 

@@ -10,8 +10,8 @@ from inbox_assets.config.feed import Feed, parse_feed
 from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
 from inbox_assets.intake import naming
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.queries import Ledger
-from inbox_assets.ledger.records import Delivery
 
 
 class Dating:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.ledger.records import Delivery, Naming
+from inbox_assets.ledger.delivery import Delivery, Naming
 from inbox_assets.model import printable
 
 _UNFINISHED = (".part", ".tmp", ".swp", ".filepart", ".crdownload")

@@ -17,7 +17,8 @@ from inbox_assets.intake.connection import Connection, file_of
 from inbox_assets.intake.leftovers import Leftovers, leftovers
 from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
-from inbox_assets.ledger.records import Delivery, Scan, Sighting
+from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.records import Scan, Sighting
 from inbox_assets.model import printable
 from inbox_assets.sources.contract import Entry
 

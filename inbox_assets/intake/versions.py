@@ -8,7 +8,7 @@ from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.changes import Changes
-from inbox_assets.ledger.records import Delivery, File
+from inbox_assets.ledger.delivery import Delivery, File
 
 _INHERITED = [
     "feed",

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from inbox_assets.ledger import life, schema
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import Day, Delivery, Directory, KnownFeed, Scan, Sighting, Slot
+from inbox_assets.ledger.records import Day, Directory, KnownFeed, Scan, Sighting, Slot
 
 T = TypeVar("T")
 BLOCK = 2000

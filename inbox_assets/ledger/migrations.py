@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from inbox_assets.errors import ConfigError
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import BLOCK, chunks
-from inbox_assets.ledger.records import Slot, days_between
+from inbox_assets.ledger.delivery import days_between
+from inbox_assets.ledger.records import Slot
 from inbox_assets.model import State
 
 

@@ -10,11 +10,10 @@ import sqlalchemy as sa
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes, chunks
 from inbox_assets.ledger.database import Database
+from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.records import (
-    OPEN,
     Alert,
     Day,
-    Delivery,
     Directory,
     Erasure,
     KnownFeed,

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Date, Index, Integer, String, Table, Text
 
-from inbox_assets.ledger.records import Cover, File, Outcome
+from inbox_assets.ledger.delivery import Cover, File, Outcome
 from inbox_assets.ledger.windows import WHOLE_DAY
 from inbox_assets.model import Finding, State, Verdict
 

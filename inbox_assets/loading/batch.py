@@ -12,7 +12,7 @@ from inbox_assets.intake import naming
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import Dating, backfill_command
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
-from inbox_assets.ledger.records import Delivery, Outcome
+from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.loading.decide import recorded, refuse
 from inbox_assets.loading.decider import Decider, judge
 from inbox_assets.model import Finding, State

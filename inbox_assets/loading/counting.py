@@ -12,7 +12,7 @@ import pyarrow as pa
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.config.table import Table
 from inbox_assets.formats.header import match_names
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.windows import Windows
 from inbox_assets.publishing.portions import instant_of
 from inbox_assets.reading.reader import Reading

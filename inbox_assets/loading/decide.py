@@ -12,7 +12,8 @@ from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.gates.shrink import shrinkage
-from inbox_assets.ledger.records import Delivery, Outcome, Slot
+from inbox_assets.ledger.delivery import Delivery, Outcome
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, common, without
 from inbox_assets.loading.evidence import WARNINGS, Evidence
 from inbox_assets.loading.layout import with_cover

@@ -8,7 +8,8 @@ from functools import partial
 from inbox_assets.config.feed import Feed
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import Delivery, Outcome, Slot
+from inbox_assets.ledger.delivery import Delivery, Outcome
+from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter, in_temiz
 from inbox_assets.loading.decide import Judged, accepted, decide, recorded
 from inbox_assets.loading.duplicates import Contents, Duplicate

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.intake import naming
-from inbox_assets.ledger.records import QUESTIONS, Delivery
+from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.loading.standing import Standing
 from inbox_assets.model import Finding, Severity, counted, days_named, listed, rows_of_days
 

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from inbox_assets.ledger.records import Delivery, Slot, in_order
+from inbox_assets.ledger.delivery import Delivery, in_order
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, common, without
 
 

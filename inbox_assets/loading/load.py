@@ -10,7 +10,7 @@ from inbox_assets.gates.gatekeeper import NotYet
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import Dating
 from inbox_assets.intake.fetch import Vanished, fetch
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.loading import retries
 from inbox_assets.loading.batch import Batch
 from inbox_assets.loading.ending import finish, withdraw_vanished

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
+from inbox_assets.ledger.delivery import OPEN, TRIES, Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import OPEN, TRIES, Delivery
 from inbox_assets.model import State
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.ledger.records import Cover, Delivery, Slot
+from inbox_assets.ledger.delivery import Cover, Delivery
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import WHOLE_DAY, common, without
 from inbox_assets.loading.counting import Role, RowCounter, Stretch, Tally
 from inbox_assets.loading.layout import Layout, extent, lay_out, may_be_older, meets, with_cover

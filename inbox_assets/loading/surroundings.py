@@ -9,7 +9,8 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating
-from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.records import Slot
 from inbox_assets.publishing.day_changes import DayChanges
 
 

@@ -7,7 +7,8 @@ from datetime import date
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import Day, days_between
+from inbox_assets.ledger.delivery import days_between
+from inbox_assets.ledger.records import Day
 from inbox_assets.model import model_key
 from inbox_assets.modelling.graph import Model
 

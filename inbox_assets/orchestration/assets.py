@@ -12,7 +12,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.config.home import Home
 from inbox_assets.errors import InboxError
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import days_between
+from inbox_assets.ledger.delivery import days_between
 from inbox_assets.model import Progress
 from inbox_assets.orchestration import private, runs, specs
 from inbox_assets.orchestration.events import feed_events, standing_layers

@@ -10,7 +10,7 @@ from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
 from inbox_assets.inbox import Inbox
-from inbox_assets.ledger.records import days_between
+from inbox_assets.ledger.delivery import days_between
 from inbox_assets.model import Progress, Verdict
 from inbox_assets.modelling import build
 from inbox_assets.modelling.graph import Model

@@ -16,7 +16,8 @@ from inbox_assets.errors import ConfigError
 from inbox_assets.formats.contract import Batch
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
-from inbox_assets.ledger.records import OPEN, Delivery, Erasure
+from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.records import Erasure
 from inbox_assets.model import State, model_key
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.quoted_names import mentions, unquote

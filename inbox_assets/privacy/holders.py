@@ -14,7 +14,7 @@ from typing import IO
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.sniff import sniff
 from inbox_assets.formats.unwrap import unwrap
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.reading.reader import Reader
 from inbox_assets.reading.schemas import Origin
 

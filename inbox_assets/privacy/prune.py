@@ -9,7 +9,8 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake.fetch import has_changed, is_here
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
-from inbox_assets.ledger.records import OPEN, Day, Delivery
+from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.records import Day
 from inbox_assets.model import State, printable
 from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import PRUNED

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from inbox_assets.ledger.changes import Changes
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.reading.erased import canonical
 
 _QUOTING = ("undeclared_column", "missing_column", "other_records", "ambiguous_record")

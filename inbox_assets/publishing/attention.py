@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inbox_assets.intake.dating import Dating
-from inbox_assets.ledger.records import QUESTIONS, Delivery
+from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.ledger.windows import without
 from inbox_assets.model import State
 from inbox_assets.publishing.day_changes import DayChanges

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.queries import Ledger
-from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import common
 
 Parts = dict[str, list[Slot]]

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
-from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.records import Slot
 from inbox_assets.model import Finding, State
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inbox_assets.intake.archive import REPORTS, destinations
-from inbox_assets.ledger.records import Delivery, File, Outcome
+from inbox_assets.ledger.delivery import Delivery, File, Outcome
 from inbox_assets.model import Report, State
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.workspace import Workspace

@@ -10,8 +10,9 @@ from typing import Any, Self
 from inbox_assets.config.feed import layer_name
 from inbox_assets.ledger import life
 from inbox_assets.ledger.changes import Changes
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import Day, Delivery, Slot
+from inbox_assets.ledger.records import Day, Slot
 from inbox_assets.model import Finding, State
 from inbox_assets.publishing import differences
 from inbox_assets.publishing.attention import resolved

@@ -15,7 +15,7 @@ from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.header import match_names
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.unwrap import unwrap
-from inbox_assets.ledger.records import days_between
+from inbox_assets.ledger.delivery import days_between
 from inbox_assets.model import Finding, StartOver, printable
 from inbox_assets.reading import fields, members, schemas
 from inbox_assets.reading.erased import Erased

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.values import arrow_type
 
 _LABEL = pa.dictionary(pa.int32(), pa.string())

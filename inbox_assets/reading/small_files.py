@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from inbox_assets.formats.text.together import Joined, read_together
 from inbox_assets.ledger.changes import chunks
-from inbox_assets.ledger.records import Delivery
+from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.reading.extra_names import with_cells
 from inbox_assets.reading.fields import typer_for
 from inbox_assets.reading.keys import reject_repeated_keys

@@ -14,7 +14,8 @@ from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, FieldText, Notes, Request
 from inbox_assets.formats.header import map_names
-from inbox_assets.ledger.records import Delivery, Slot
+from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.records import Slot
 from inbox_assets.reading import raw_rows
 from inbox_assets.reading.fields import Texts
 from inbox_assets.reading.reader import COMPANION, Piece, Reader, Reading

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.ledger.records import QUESTIONS
+from inbox_assets.ledger.delivery import QUESTIONS
 from inbox_assets.model import Finding, printable
 from inbox_assets.pages import html_page
 from inbox_assets.reading.findings import examples

@@ -29,7 +29,8 @@ class OpenHome(SampleHome):
 
     @contextmanager
     def open(self):
-        self._project = self._project or Project.read(self.home)
+        if not self._project or not self._project.stamp:
+            self._project = Project.read(self.home)
         self._project.prepare(self._inbox)
         yield self._inbox, self._project
 
