@@ -12,7 +12,8 @@ from inbox_assets.inbox import Inbox
 from inbox_assets.intake.archive import archived
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.loading.decider import Decider, judge
+from inbox_assets.loading.decider import Decider
+from inbox_assets.loading.judging import judge
 from inbox_assets.model import State, counted, days_named, rows_of_days
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.reading.findings import reason

@@ -14,8 +14,7 @@ from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter
 from inbox_assets.loading.evidence import Evidence
 from inbox_assets.loading.layout import lay_out
-from inbox_assets.loading.standing import Comparison, as_read
-from inbox_assets.loading.surroundings import Around
+from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.model import Finding, State
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.reader import Reading

@@ -16,14 +16,11 @@ from inbox_assets.errors import BadFile
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.gates.history import History
 from inbox_assets.intake import naming
-from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.loading.decide import decide
-from inbox_assets.loading.decider import Decider, judge
-from inbox_assets.loading.standing import Comparison, as_read
-from inbox_assets.loading.surroundings import Around
+from inbox_assets.loading.judging import judge
+from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.model import Finding, Report, printable
-from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.reader import Reader, Reading
@@ -118,6 +115,10 @@ def _in_a_home(
     reading: Reading,
     notes: list[Finding],
 ) -> Decision:
+    from inbox_assets.intake.dating import Dating
+    from inbox_assets.loading.decider import Decider
+    from inbox_assets.publishing.day_changes import DayChanges
+
     feed = reader.feed
     changes = DayChanges(inbox.ledger, feed.name)
     # A load would first mark those whose days an edit has left alone, and move the others.

@@ -13,8 +13,9 @@ from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, without
-from inbox_assets.loading.decide import Judged, refuse
-from inbox_assets.loading.decider import Decider, judge
+from inbox_assets.loading.decide import refuse
+from inbox_assets.loading.decider import Decider
+from inbox_assets.loading.judging import Judged, judge
 from inbox_assets.loading.layout import Layout, lay_out
 from inbox_assets.loading.standing import as_read
 from inbox_assets.publishing.decision import Decision

@@ -14,7 +14,8 @@ from inbox_assets.intake.dating import Dating, backfill_command
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
 from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.loading.decide import recorded, refuse
-from inbox_assets.loading.decider import Decider, judge
+from inbox_assets.loading.decider import Decider
+from inbox_assets.loading.judging import judge
 from inbox_assets.model import Finding, State
 from inbox_assets.publishing.completeness import read_manifest
 from inbox_assets.publishing.decision import Decision

@@ -6,7 +6,7 @@ has passed before: if it fails now, it keeps its rows.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -16,33 +16,12 @@ from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, common, without
 from inbox_assets.loading.evidence import WARNINGS, Evidence
+from inbox_assets.loading.judging import Judged, accepted
 from inbox_assets.loading.layout import with_cover
 from inbox_assets.loading.standing import Standing
 from inbox_assets.model import Finding, State, Verdict, blocked
 from inbox_assets.publishing.decision import Cut, Decision
 from inbox_assets.reading.findings import first_of_each_kind, reason, unreadable, verdict_finding
-from inbox_assets.reading.reader import Reading
-
-
-@dataclass(frozen=True)
-class Judged:
-    """A reading, and what the gates say of it by itself."""
-
-    reading: Reading
-    verdicts: tuple[Verdict, ...]
-    findings: tuple[Finding, ...]
-    counts: dict[str, int]
-    """Its rows, as they go on record."""
-
-
-def accepted(verdicts: Sequence[Verdict], delivery: Delivery) -> list[Verdict]:
-    """An accepted delivery passes every gate but `schema`, with the gate's words on record."""
-    return [
-        replace(v, passed=True, severity="warn", message=f"Accepted, although: {v.message}")
-        if delivery.accepted and v.gate != "schema" and not v.passed
-        else v
-        for v in verdicts
-    ]
 
 
 def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Decision:

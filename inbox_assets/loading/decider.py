@@ -6,36 +6,21 @@ from datetime import date
 from functools import partial
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter, in_temiz
-from inbox_assets.loading.decide import Judged, accepted, decide, recorded
+from inbox_assets.loading.decide import decide, recorded
 from inbox_assets.loading.duplicates import Contents, Duplicate
+from inbox_assets.loading.judging import Judged
 from inbox_assets.loading.layout import meets
-from inbox_assets.loading.standing import Comparison, as_read
-from inbox_assets.loading.surroundings import Around, Surroundings
+from inbox_assets.loading.standing import Around, Comparison, as_read
+from inbox_assets.loading.surroundings import Surroundings
 from inbox_assets.model import State
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
-from inbox_assets.reading.findings import findings_of, unreadable
-from inbox_assets.reading.reader import Reading
+from inbox_assets.reading.findings import unreadable
 from inbox_assets.warehouse.engine import Engine
-
-
-def judge(
-    gatekeeper: Gatekeeper,
-    delivery: Delivery,
-    reading: Reading,
-    context: Context,
-    as_before: tuple[str, ...] = (),
-) -> Judged:
-    """The gates `as_before` cannot be judged again, and their verdicts stand."""
-    said = [v for v in gatekeeper.judge(reading, context) if v.gate not in as_before]
-    verdicts = accepted(said, delivery)
-    verdicts += [v for v in delivery.outcome.verdicts if v.gate in as_before and not v.blocks]
-    return Judged(reading, tuple(verdicts), tuple(findings_of(reading, verdicts)), reading.counts)
 
 
 class Decider:

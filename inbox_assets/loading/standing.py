@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.ledger.delivery import Cover, Delivery
@@ -11,8 +11,26 @@ from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import WHOLE_DAY, common, without
 from inbox_assets.loading.counting import Role, RowCounter, Stretch, Tally
 from inbox_assets.loading.layout import Layout, extent, lay_out, may_be_older, meets, with_cover
-from inbox_assets.loading.surroundings import Around
 from inbox_assets.reading.reader import Reading
+
+
+@dataclass(frozen=True)
+class Around:
+    now: datetime
+    rivals: tuple[Delivery, ...] = ()
+    """The other versions of its part that have passed for any of its days."""
+    slots: tuple[Slot, ...] = ()
+    """Theirs in `temiz`, on its days."""
+    failed: tuple[tuple[Slot, Delivery], ...] = ()
+    """Other failed readings of its part in `ham`, on its days."""
+    own: tuple[Slot, ...] = ()
+    """Where it is now."""
+    unmatched: tuple[Delivery, ...] = ()
+    """Those that stand on its days under names that today's pattern does not read."""
+    held: tuple[Delivery, ...] = ()
+    """Earlier ones of its part that wait for a person."""
+    closed: frozenset[date] = frozenset()
+    """The days on which it gains no slot: a rebuild brings no pruned rows back."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 
 from inbox_assets.config.feed import Feed
@@ -11,26 +11,8 @@ from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Slot
+from inbox_assets.loading.standing import Around
 from inbox_assets.publishing.day_changes import DayChanges
-
-
-@dataclass(frozen=True)
-class Around:
-    now: datetime
-    rivals: tuple[Delivery, ...] = ()
-    """The other versions of its part that have passed for any of its days."""
-    slots: tuple[Slot, ...] = ()
-    """Theirs in `temiz`, on its days."""
-    failed: tuple[tuple[Slot, Delivery], ...] = ()
-    """Other failed readings of its part in `ham`, on its days."""
-    own: tuple[Slot, ...] = ()
-    """Where it is now."""
-    unmatched: tuple[Delivery, ...] = ()
-    """Those that stand on its days under names that today's pattern does not read."""
-    held: tuple[Delivery, ...] = ()
-    """Earlier ones of its part that wait for a person."""
-    closed: frozenset[date] = frozenset()
-    """The days on which it gains no slot: a rebuild brings no pruned rows back."""
 
 
 @dataclass
