@@ -41,6 +41,9 @@ def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
     """Raises `Busy` where another scan of the feed does not end soon."""
     feed = connection.feed
     with inbox.lock(feed.name, "intake", wait=20):
+        # It may have been renamed or retired since its file was read.
+        if not (feed.root / feed.file.label).exists():
+            return Scanned()
         _follow_clock(inbox, feed)
         try:
             try:

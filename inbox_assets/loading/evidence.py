@@ -73,7 +73,7 @@ class Evidence:
                 "no_row_back",
                 f"It replaced {rows_of_days(standing.covered.rows)} from {whose}, and no row came "
                 f"back as it was. If it is another account's, have both: run {self._undo}, "
-                f"{self._to_add(self._covered)}, and copy this file from tamam to the inbox.",
+                f"{self._to_add(self._covered)}, then copy it from tamam to the inbox.",
                 "warn",
             )
         elif fewer:
@@ -84,9 +84,9 @@ class Evidence:
                 "warn",
             )
         slid = [
-            o for o in self._covered if o.span == delivery.span and o.id not in standing.superseded
+            o for o in self._covered if o.id not in standing.superseded and delivery.slides_from(o)
         ]
-        if slid and delivery.day == delivery.last_day:
+        if any(other.span == delivery.span == (delivery.day,) * 2 for other in slid):
             message = (
                 "It starts later and ends later than the file before it of the same day, so it "
                 "counts as a rolling export, and the rows before its first stay."
@@ -230,7 +230,7 @@ class Evidence:
         same = any(
             naming.fold_part(o.name) == naming.fold_part(self._delivery.name) for o in others
         )
-        return " and ".join([*steps, *["give it a name of its own"] * (same or not steps)])
+        return " and ".join([*steps, *["give the file a name of its own"] * (same or not steps)])
 
     def _finding(
         self, code: str, message: str, severity: Severity = "error", line: int | None = None

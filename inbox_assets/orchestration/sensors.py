@@ -55,6 +55,8 @@ def feed_sensor(
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         project, inbox = live.now()
+        if feed.name not in project.feeds and feed.name not in project.errors:
+            return dg.SkipReason("Its feed file is gone. Reload the definitions.")
         today, fault = project.feed(feed.name), None
         try:
             if is_time_to_scan(inbox, today):

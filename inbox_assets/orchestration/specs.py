@@ -20,10 +20,10 @@ _ORIGIN = {
     "_line": ("integer", "The line that an editor or spreadsheet shows."),
 }
 GATES = {
-    "schema": "The file can be read, and has every declared column.",
+    "schema": "The file can be read, has every declared column, and it is clear what it replaces.",
     "rows": "The number of rows is within bounds.",
     "rejected": "No more rows are rejected than allowed.",
-    "shrink": "A correction has not lost too many of the rows that it replaces.",
+    "shrink": "A correction brings back enough of the rows that it replaces.",
     "change": "A measure has not moved too far from the last loaded day.",
     "day": "Every row is of the delivery's day.",
     "totals": "The stated equations hold.",

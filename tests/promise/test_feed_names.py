@@ -1,12 +1,14 @@
 """A feed that is renamed, deleted or retired keeps its history and its erasures."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
+from inbox_assets.intake.collect import collect
 from tests.support import dagster_view as ui
 from tests.support.advice import follow, told
-from tests.support.home import ANKARA, IZMIR
+from tests.support.home import ANKARA, IZMIR, orders
 
 NEXT_DAY = "orders_izmir_20260303.csv"
 
@@ -99,3 +101,14 @@ def test_two_histories_are_not_joined_and_a_claimed_file_is_not_retired(home, pa
     home.scan()
     assert "1 claimed file" in home.cli("retire", "orders", code=2).stderr
     assert people(home, "orders") == ["c2", "c3"] and path.exists()
+
+
+def test_a_scan_that_was_about_to_begin_claims_nothing_under_the_old_name(home):
+    home.feed(source={"path": "share", "after": "leave"})
+    home.write(f"share/{IZMIR}", orders(["1"]))
+    home.run()
+    with home.open() as (inbox, project):
+        home.cli("rename", "orders", "sales")
+        collect(inbox, project.feed("orders"), patience=timedelta(0))
+    home.run()
+    assert (home.states(), home.survey()) == (["finished"], [])

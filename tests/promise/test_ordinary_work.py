@@ -64,6 +64,15 @@ def test_a_corrected_statement(home, key, name):
     assert loads_to(home, rows) and home.problems("warn") == []
 
 
+@pytest.mark.parametrize("kind", ["date", "timestamp"])
+def test_a_corrected_file_of_one_day(home, kind):
+    describe(home, kind)
+    rows = daily([3])
+    home.deliver("day.csv", text(rows))
+    home.deliver("day.csv", text([(300, day(3), 5), *rows[1:]]))
+    assert (home.amounts()[:2], len(home.amounts()), home.survey()) == (["5.00", "1.00"], 10, [])
+
+
 def test_an_export_goes_on_after_a_column_is_added(home):
     describe(home)
     home.deliver("1.csv", text(daily(range(3))))

@@ -33,7 +33,9 @@ def _states(player):
             f"delivery {d.id} is {state}, not {d.state} {d.why}: {entry.reason}"
         )
         if d.state == "finished":
-            assert entry.warned or d.accepted or not d.thin, f"delivery {d.id} gives no warning"
+            codes = {finding.code for finding in entry.outcome.findings}
+            warns = bool(codes & {"fewer_rows", "no_row_back"})
+            assert d.accepted or warns == d.thin, f"delivery {d.id} should warn: {d.thin}"
             assert entry.rows_replaced == d.replaced, f"delivery {d.id} miscounts what it replaced"
             for row in player.model.good(d):
                 by = {e.id for e in player.model.replacers(d, row)}
