@@ -75,7 +75,7 @@ def _split(row: Any) -> Iterator[Slot]:
 def _name_replacements(connection: sa.Connection) -> None:
     """On each day, the next version of its part; else the next under another `files.pattern`."""
     d, s = schema.deliveries.c, schema.slots.c
-    stands = set(connection.execute(sa.select(s.delivery, s.day).where(s.current)).tuples())
+    stands = {(*row,) for row in connection.execute(sa.select(s.delivery, s.day).where(s.current))}
     passed = sa.select(d.id, d.feed, d.day, d.last_day, d.part, d.named_by).where(
         d.result == State.FINISHED, d.state != State.WITHDRAWN, d.naming != "manifest"
     )

@@ -138,7 +138,8 @@ deliveries = Table(
     Column("edited_by", Text),
     Column("cover", _coded(sa.JSON, _brief, _decode_cover), nullable=False, server_default="{}"),
     Index("deliveries_by_state", "feed", "state", "dated_by"),
-    Index("deliveries_by_part", "feed", "part", "last_day"),
+    # With the feed first, SQLite would take it for the parts of one day, and read all days.
+    Index("deliveries_by_part", "part", "feed", "last_day"),
     Index("deliveries_by_day", "feed", "day"),
     Index("deliveries_by_size", "feed", "size"),
     Index("deliveries_by_attention", "feed", "attention"),

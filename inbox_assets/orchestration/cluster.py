@@ -63,6 +63,8 @@ def work(settings: Settings, concurrency: int) -> None:
     if not settings.broker:
         raise ConfigError("A worker needs `broker` and `ledger` in inbox.yaml. See docs/deploy.md.")
     app = make_app(_celery(settings.broker).app_args())
+    # A step that a busy worker has reserved would be lost with it, and hold its feed for an hour.
+    app.conf.worker_disable_prefetch = True
     create_task(app)
     app.worker_main(
         [
