@@ -92,7 +92,7 @@ class Report:
 class StartOver(Exception):
     """A later batch contradicts what the first one suggested: read the file again.
 
-    `settled` holds what is now known, such as `{"encoding": "cp1254"}`. The next reading gets it
+    `settled` holds what is now known, such as the decimal mark. The next reading gets it
     back, with all that earlier readings settled, and must not raise for the same reason again.
     """
 

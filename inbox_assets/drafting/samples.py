@@ -15,6 +15,7 @@ from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Notes, Request, until_settled
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
+from inbox_assets.formats.text.utf8 import UnknownEncoding
 from inbox_assets.formats.totals import FOOTER, is_labelled
 from inbox_assets.model import Finding
 from inbox_assets.values.buffers import numbers_of, strings_of
@@ -88,12 +89,9 @@ class Sample:
 def read_sample(path: Path, file: str, member: str | None, request: Request) -> Sample:
     try:
         return _read(path, Sample(file, member), request)
-    except BadFile as error:
-        likely = re.search(r"`format\.encoding: ([\w-]+)`", error.finding.message)
-        if error.finding.code != "encoding" or not likely:
-            raise
-    sample = Sample(file, member, guessed_encoding=likely[1])
-    return _read(path, sample, with_format(request, encoding=likely[1]))
+    except UnknownEncoding as error:
+        sample = Sample(file, member, guessed_encoding=error.likely)
+    return _read(path, sample, with_format(request, encoding=sample.guessed_encoding))
 
 
 def _read(path: Path, blank: Sample, request: Request) -> Sample:

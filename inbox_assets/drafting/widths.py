@@ -8,7 +8,7 @@ from pathlib import Path
 from inbox_assets.drafting.words import sql_name
 from inbox_assets.formats.contract import Notes, Request
 from inbox_assets.formats.header import is_value
-from inbox_assets.formats.text.encoding import utf8_blocks
+from inbox_assets.formats.text.utf8 import utf8_blocks
 
 _LINES = 5000
 _WIDEST = 10_000

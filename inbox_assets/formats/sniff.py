@@ -1,6 +1,5 @@
 """What a file is, judged by its first bytes. Partners' extensions say nothing."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from inbox_assets.errors import BadFile
+from inbox_assets.formats import encoding
 
 Kind = Literal["text", "xml", "json", "zip", "ole", "gzip", "pgp", "foreign"]
 
@@ -80,12 +80,12 @@ def sniff_bytes(content: bytes) -> Content:
         return Content("foreign", "a tar archive")
     if head.startswith(b"BZh") and head[4:10] == b"1AY&SY":
         return Content("foreign", "a bzip2 archive")
-    wide = wide_encoding(head)
-    if not wide and head[:1] >= b"\x80" and re.match(_PGP_PACKET, head):
+    if head[:1] >= b"\x80" and re.match(_PGP_PACKET, head):
         return Content("pgp", "a PGP message")
-    if not wide and len(set(head.translate(None, _NOT_CONTROLS))) >= 5:
+    text = head.decode(encoding.of_head(head) or "utf-8", "replace")
+    if len(set(text.encode().translate(None, _NOT_CONTROLS))) >= 5:
         return Content("foreign", "binary data")
-    return _text(head.decode(wide or "utf-8", "replace").lstrip("\ufeff \t\r\n"))
+    return _text(text.lstrip("\ufeff \t\r\n"))
 
 
 def not_a_table(description: str) -> BadFile:
@@ -94,20 +94,6 @@ def not_a_table(description: str) -> BadFile:
         f"The file is {description}, which cannot be read as a table. Ask the sender for CSV, "
         "a workbook, XML or JSON; it may be packed with zip or gzip.",
     )
-
-
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32 with its byte order, by the mark or by where the zero bytes stand."""
-    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        if head.startswith(codecs.encode("\ufeff", name)):
-            return name
-    if b"\x00" not in head:
-        return None
-    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        text = head[:400].decode(name, "replace")
-        if sum(" " <= c <= "~" or c in "\t\r\n" for c in text) > len(text) / 3:
-            return name
-    return None
 
 
 def _text(text: str) -> Content:

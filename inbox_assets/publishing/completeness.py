@@ -7,6 +7,7 @@ from pathlib import Path
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.encoding import of_head
 from inbox_assets.intake import naming
 from inbox_assets.publishing.day_changes import DayChanges
 
@@ -40,8 +41,7 @@ def read_manifest(feed: Feed, path: Path, now: datetime) -> list[str]:
     if path.stat().st_size > _LARGEST_MANIFEST:
         raise BadFile("limit", "A manifest may hold 16MB at most. Check `expect.manifest`.")
     raw = path.read_bytes()
-    wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
-    text = raw.decode("utf-16" if wide else feed.format.encoding or "utf-8", "replace")
+    text = raw.decode(of_head(raw) or feed.format.encoding or "utf-8", "replace")
     parts: dict[str, None] = {}
     for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
         words = [line.strip(), *re.split(r'\s*[,;|\t"]\s*', line), *re.split(r"[\s*]+", line)]

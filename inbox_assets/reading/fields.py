@@ -10,6 +10,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.config.format import Format
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, FieldText, Notes, Request, until_settled
+from inbox_assets.formats.encoding import of_head
 from inbox_assets.formats.reader import read
 from inbox_assets.model import Finding
 from inbox_assets.values import Typer
@@ -110,9 +111,8 @@ def _control_row(
 
 def _matching_lines(feed: Feed, path: Path, encoding: str | None) -> Texts:
     raw = path.read_bytes()
-    wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
     try:
-        lines = raw.decode("utf-16" if wide else encoding or "utf-8").lstrip("\ufeff").splitlines()
+        lines = raw.decode(of_head(raw) or encoding or "utf-8").lstrip("\ufeff").splitlines()
     except UnicodeDecodeError:
         raise BadFile(
             "encoding",

@@ -18,10 +18,10 @@ from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.text.batches import Batcher
 from inbox_assets.formats.text.dialect import STAND_IN, Dialect
-from inbox_assets.formats.text.encoding import BLOCK_SIZE
 from inbox_assets.formats.text.head import Head, narrowed, read_head
 from inbox_assets.formats.text.records import Mender, Rows, ragged
 from inbox_assets.formats.text.stream import Stream
+from inbox_assets.formats.text.utf8 import BLOCK_SIZE
 
 SMALL = 2**14
 """Below this many bytes, starting Arrow's parser takes longer than Python's takes in all."""

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from inbox_assets.formats.text.encoding import line_ends
+from inbox_assets.formats.text.utf8 import line_ends
 
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n?|\n)?")
 STAND_IN = b"\x1f"

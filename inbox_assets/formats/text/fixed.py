@@ -15,11 +15,11 @@ from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.header import HEAD_ROWS, Layout, best_row, check_width, match_names
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.text.batches import Batcher
-from inbox_assets.formats.text.encoding import BLOCK_SIZE
 from inbox_assets.formats.text.prefilter import candidates
 from inbox_assets.formats.text.scan import lines_of
 from inbox_assets.formats.text.slices import Place, cut
 from inbox_assets.formats.text.stream import Stream, too_large
+from inbox_assets.formats.text.utf8 import BLOCK_SIZE
 
 _NUMBERS = ("integer", "decimal", "float")
 

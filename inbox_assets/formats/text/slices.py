@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.formats.arrays import Mask
-from inbox_assets.formats.text.code_pages import is_single_byte
+from inbox_assets.formats.encoding import is_single_byte
 
 Place = tuple[int, int]
 """From 0, and without the end."""

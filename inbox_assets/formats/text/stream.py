@@ -8,7 +8,7 @@ from pathlib import Path
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Notes, Request
 from inbox_assets.formats.outside import Outside
-from inbox_assets.formats.text.encoding import line_ends, utf8_blocks
+from inbox_assets.formats.text.utf8 import line_ends, utf8_blocks
 
 _HEAD_SIZE = 2**20
 _MOST_LINES = 250_000

@@ -18,13 +18,13 @@ from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.sniff import sniff_bytes
-from inbox_assets.formats.text import utf8
 from inbox_assets.formats.text.batches import Batcher
 from inbox_assets.formats.text.delimited import parse
 from inbox_assets.formats.text.head import Head, read_head
 from inbox_assets.formats.text.records import Rows
 from inbox_assets.formats.text.scan import Numbers, scan
 from inbox_assets.formats.text.stream import Chunk
+from inbox_assets.formats.text.utf8 import is_utf8
 
 _FIRST_ROW = 2
 
@@ -43,7 +43,7 @@ def read_together(contents: Mapping[int, bytes], request: Request) -> Iterator[J
         return
     by_header: dict[bytes, dict[int, bytes]] = defaultdict(dict)
     for file, content in contents.items():
-        if b"\0" in content or b"\x1a" in content or not utf8.is_valid(content, len(content)):
+        if b"\0" in content or b"\x1a" in content or not is_utf8(content):
             continue
         header, _, body = content.removeprefix(b"\xef\xbb\xbf").partition(b"\n")
         if (body := body.rstrip(b"\r\n")) and sniff_bytes(content).kind == "text":

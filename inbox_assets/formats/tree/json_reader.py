@@ -9,7 +9,7 @@ from pathlib import Path
 from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.sniff import sniff
-from inbox_assets.formats.text.encoding import utf8_blocks
+from inbox_assets.formats.text.utf8 import utf8_blocks
 from inbox_assets.formats.tree import json_scanner
 from inbox_assets.formats.tree.events import Event, Place, Record
 from inbox_assets.formats.tree.json_scanner import DECODER, Scanner

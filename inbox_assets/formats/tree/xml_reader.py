@@ -11,7 +11,8 @@ from xml.parsers import expat
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Notes, Request
-from inbox_assets.formats.text.encoding import utf8_blocks
+from inbox_assets.formats.encoding import sample_of
+from inbox_assets.formats.text.utf8 import is_utf8, utf8_blocks
 from inbox_assets.formats.tree.events import OWN_TEXT, Event, Leaf, Open, Ordinals, Place, Record
 from inbox_assets.formats.tree.records import Records
 
@@ -54,17 +55,9 @@ def _declared_encoding(path: Path, request: Request) -> str | None:
                 f"in {request.feed_file}.",
                 line=1,
             ) from None
-        file.seek(0)
-        blocks = iter(partial(file.read, _BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"") + file.read(_BLOCK)
     # A file saved again as UTF-8 keeps its old declaration.
-    if sample and not name.startswith(_DOUBLE_BYTE):
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(sample)
-        except UnicodeDecodeError:
-            pass
-        else:
-            return "utf-8"
+    if not name.startswith(_DOUBLE_BYTE) and (sample := sample_of(path)) and is_utf8(sample):
+        return "utf-8"
     return _MEANT.get(name, name)
 
 

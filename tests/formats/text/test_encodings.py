@@ -1,5 +1,7 @@
 """Text is decoded by evidence from the whole file, and is never garbled."""
 
+import re
+
 import pytest
 
 from inbox_assets.errors import BadFile
@@ -94,3 +96,48 @@ def test_utf8_joined_to_a_code_page_is_not_garbled(read):
 
 def test_a_sender_who_moves_to_utf8_is_noticed_under_a_stated_code_page(read):
     assert "is UTF-8" in refusal(read, table("Van", "Muş"), encoding="cp1254").message
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("city", ["Van", "Muş 😀", "Москва", "北京市朝阳区", "±²§"])
+def test_every_spelling_of_unicode_reads_alike(read, mark, encoding, city):
+    reading = read((mark + table(*[city] * 40)).encode(encoding), locale="tr_TR")
+    assert {row[2] for row in reading.rows} == {city}
+    assert reading.notes.detected["encoding"] == encoding
+
+
+@pytest.mark.parametrize("city", ["Muş", "Ağrı"])
+def test_a_stray_zero_byte_does_not_make_a_code_page_utf16(read, city):
+    content = table(city, "V\0n").encode("cp1254")
+    finding = refusal(read, content, locale="tr_TR")
+    assert (finding.code, finding.line) == ("not_text", 3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1254"])
+def test_control_bytes_as_delimiters_do_not_hide_the_encoding(read, encoding):
+    content = table("Muş").replace(",", "\x01").encode(encoding)
+    assert read(content, locale="tr_TR", delimiter="\x01").rows[0][2] == "Muş"
+
+
+@pytest.mark.parametrize("shift", range(3))
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+def test_the_sample_of_a_large_file_cuts_no_character(read, encoding, shift):
+    cities = ["x" * (shift + 1), *["北京市朝阳区" * 20] * 400]
+    reading = read(table(*cities).encode(encoding), locale="zh_CN")
+    assert [row[2] for row in reading.rows] == cities
+
+
+@pytest.mark.parametrize(
+    ("encoding", "city"),
+    [
+        ("cp1250", "Województwo łódzkie, Świętokrzyskie"),
+        ("cp1255", "תל אביב יפו וירושלים"),
+        ("cp932", "東京都の渋谷区とさいたま市"),
+        ("cp949", "서울특별시 강남구 테헤란로"),
+    ],
+)
+def test_the_suggested_encoding_reads_the_file(read, encoding, city):
+    content = table(f'"{city}"').encode(encoding)
+    suggested = re.search(r"`format.encoding: (\w+)`", refusal(read, content).message)[1]
+    assert read(content, encoding=suggested).rows[0][2] == city
