@@ -4,8 +4,13 @@ Totals and footers that the feed does not declare are found by `footer.mark_foot
 """
 
 import re
+from itertools import compress, count
+
+import numpy as np
+import pyarrow as pa
 
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Fault, FieldText, Notes, Request
 from inbox_assets.formats.header import Layout, Row, filled, is_value
 from inbox_assets.model import Finding
@@ -31,6 +36,16 @@ class Outside:
     def matches(self, *spellings: str) -> bool:
         """Whether a field or `format.skip` matches the line. Nothing is recorded."""
         return any(pattern.search(text) for pattern in self.patterns for text in spellings)
+
+    def matching(self, *spellings: pa.Array) -> Mask:
+        """`matches` for many lines. Each array holds one spelling of them all."""
+        found = np.zeros(len(spellings[0]), bool)
+        for at, lines in enumerate(spellings):
+            if not any(map(lines.equals, spellings[:at])):
+                texts = lines.to_numpy(zero_copy_only=False).tolist()
+                for pattern in self.patterns:
+                    found[list(compress(count(), map(pattern.search, texts)))] = True
+        return found
 
     def claims(self, line: int, *spellings: str, native: bool = False) -> bool:
         """As `matches`, and records the line's fields. Call it once a line, in order."""

@@ -7,6 +7,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from inbox_assets.formats.arrays import Mask, as_mask
 from inbox_assets.formats.text.utf8 import line_ends
 
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n?|\n)?")
@@ -84,6 +88,24 @@ class Dialect:
         cut = line.rstrip(self.byte + self.padding)
         # A pattern that spells out a quote fails on the bare form, and so gets the next.
         return [self.text(raw) for raw in dict.fromkeys((bare, cut, line))]
+
+    def tidy_spellings(self, lines: pa.Array) -> tuple[Mask, list[pa.Array]]:
+        """`spellings` for many lines at once, and those that it is right for.
+
+        They have no padding, no line end, and no quote but around a whole cell.
+        """
+        byte, quote = self.byte.decode(), self.quote.decode()
+        d, q = (rf"\x{{{ord(mark):x}}}" for mark in (byte, quote or "\0"))
+        edge, inside = rf"[^{q}\s\v]", rf"[^{q}\r\n]"
+        quoted = f"{q}({edge}({inside}*{edge})?)?{q}"
+        plain = rf"([^{q}{d}\s\v]([^{q}{d}\r\n]*[^{q}{d}\s\v])?)?"
+        cell = f"({quoted}|{plain})"
+        tidy = as_mask(pc.match_substring_regex(lines, f"^{cell}({d}{cell})*$"))
+        bare = pc.replace_substring(lines, quote, "") if quote else lines
+        spellings = [pc.ascii_rtrim(bare, byte), pc.ascii_rtrim(lines, byte), lines]
+        if self.wide:
+            spellings = [pc.replace_substring(each, byte, self.delimiter) for each in spellings]
+        return tidy, spellings
 
 
 def first_line(data: bytes, start: int, size: int) -> Record:

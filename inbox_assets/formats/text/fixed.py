@@ -15,7 +15,6 @@ from inbox_assets.formats.footer import mark_footers
 from inbox_assets.formats.header import HEAD_ROWS, Layout, best_row, check_width, match_names
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.text.batches import Batcher
-from inbox_assets.formats.text.prefilter import candidates
 from inbox_assets.formats.text.scan import lines_of
 from inbox_assets.formats.text.slices import Place, cut
 from inbox_assets.formats.text.stream import Stream, too_large
@@ -75,8 +74,9 @@ class _Reader:
             if len(long := lines[np.diff(offsets(texts)) > self._request.limits.cell_size]):
                 raise too_large(self._request, int(long[0]))
             keep = ~blank(texts)
-            if patterns := self._outside.patterns:
-                for row in np.flatnonzero(keep & candidates(texts, patterns)):
+            if self._outside.patterns:
+                matching = self._outside.matching(pc.utf8_rtrim_whitespace(texts), texts)
+                for row in np.flatnonzero(keep & matching):
                     spellings = _spellings(texts[row].as_py())
                     keep[row] = not self._outside.claims(int(lines[row]), *spellings)
             if not keep.all():

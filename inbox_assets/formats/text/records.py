@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Fault, Request
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.text.dialect import Record, first_line
 from inbox_assets.formats.text.head import Head
-from inbox_assets.formats.text.prefilter import candidates
 from inbox_assets.formats.text.scan import Numbers, Scan, scan
 from inbox_assets.formats.text.stream import Chunk, too_large
 
@@ -54,14 +56,13 @@ class Mender:
 
     def _mend(self, chunk: Chunk, line: int, found: Scan) -> Rows | None:
         """None where a record ends elsewhere than the scan took it to."""
-        spans, dialect, data = found.spans, self._dialect, memoryview(chunk.data)
+        spans, data = found.spans, memoryview(chunk.data)
         sizes = spans.stops - spans.bounds[:-1]
         is_row = sizes > 0
         hard = ~found.plain | (sizes > self._request.limits.cell_size)
         watched = None
-        if patterns := self._outside.patterns:
-            texts = spans.texts(chunk.data)
-            watched = candidates(texts, patterns, dialect.delimiter, dialect.quote.decode())
+        if self._outside.patterns:
+            watched = self._matching(spans.texts(chunk.data))
             hard |= watched
         edits, copied, count = _Edits(), 0, len(sizes)
         for index in (hard & is_row).nonzero()[0].tolist():
@@ -72,7 +73,8 @@ class Mender:
             if record is None:
                 count = index
                 break
-            if watched is not None and watched[index] and self._claim(chunk, start, number, edits):
+            if watched is not None and watched[index]:
+                self._claim(chunk, start, number, edits)
                 if len(record.cells or ()) != self._width:
                     record = first_line(chunk.data, start, chunk.size)
                 text = b""
@@ -98,6 +100,15 @@ class Mender:
         ]
         whole = b"".join([*edits.pieces, rest]) if edits.pieces else rest
         return Rows(whole, np.add(spans.lines[kept], line), faults, used, int(spans.lines[count]))
+
+    def _matching(self, records: pa.Array) -> Mask:
+        """Those whose first line a field or `format.skip` matches."""
+        dialect, lines = self._dialect, pc.ascii_rtrim(records, "\r\n")
+        tidy, spellings = dialect.tidy_spellings(lines)
+        found = self._outside.matching(*spellings)
+        others = lines.filter(pa.array(~tidy)).view(pa.binary()).to_pylist()
+        found[~tidy] = [self._outside.matches(*dialect.spellings(_first(line))) for line in others]
+        return found
 
     def _record(self, chunk: Chunk, start: int, line: int) -> Record | None:
         """None where the record goes on in the next chunk."""
@@ -136,12 +147,9 @@ class Mender:
             any(map(is_value, texts)) and all(any(map(str.isdigit, t)) for t in texts if t)
         )
 
-    def _claim(self, chunk: Chunk, start: int, line: int, edits: _Edits) -> bool:
+    def _claim(self, chunk: Chunk, start: int, line: int, edits: _Edits) -> None:
         stop = first_line(chunk.data, start, chunk.size).stop
-        spellings = self._dialect.spellings(chunk.data[start:stop])
-        if claimed := self._outside.matches(*spellings):
-            edits.claims.append((line, spellings))
-        return claimed
+        edits.claims.append((line, self._dialect.spellings(chunk.data[start:stop])))
 
     def _rewritten(self, record: Record, raw: bytes, index: int, edits: _Edits) -> bytes:
         """What stands in the record's place: nothing if it is blank, empty cells if it is bad."""
@@ -172,6 +180,10 @@ class Mender:
             return len(cells) <= max(names, self._width) and not surplus
         spare = all(position in unnamed for position in range(len(cells), names))
         return spare and self._layout.row is not None and bool(cells[-1].strip())
+
+
+def _first(text: bytes) -> bytes:
+    return text[: first_line(text, 0, len(text)).stop]
 
 
 def ragged(cells: int, width: int, feed_file: str) -> str:

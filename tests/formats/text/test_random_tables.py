@@ -13,7 +13,6 @@ from inbox_assets.errors import BadFile
 from inbox_assets.formats.text import delimited
 from inbox_assets.formats.text.dialect import dialect_of
 from inbox_assets.formats.text.fixed import read_fixed
-from inbox_assets.formats.text.prefilter import candidates
 from tests.support.text_tables import read_table
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -118,18 +117,20 @@ def test_fixed_width_is_read_back(read_bytes, rows, encoding, unit, chunk):
     assert read_bytes(text.encode(encoding), columns, **options).rows == expected
 
 
-ATOMS = ["a", "i", ";", '"', " ", ".", r"\d", r"\w+", r"\s?", "[^a]", "[a;]{2}", r"\b", "(a|1;)*"]
-
-
 @settings(max_examples=250)
 @given(
-    st.sampled_from(["", "^", "(?i)^"]),
-    st.lists(st.sampled_from([*ATOMS, "(?!a)", "$"]), min_size=1, max_size=4),
-    st.lists(st.text('aAİ1٣;" ', max_size=6), min_size=20, max_size=20),
+    st.sampled_from([";", "\t", " ", "¦", ""]),
+    st.sampled_from(['"', "'", ""]),
+    st.lists(st.lists(st.text('aİ;" \t\v', max_size=3), max_size=3), min_size=10, max_size=10),
 )
-def test_the_prefilter_misses_no_line_that_a_pattern_matches(start, atoms, lines):
-    pattern = re.compile(start + "".join(atoms))
-    found = candidates(pa.array([line + "\n" for line in lines]), [pattern], ";", '"')
-    for line, is_candidate in zip(lines, found, strict=True):
-        spellings = dialect_of(";", '"').spellings(line.encode())
-        assert is_candidate or not any(map(pattern.search, spellings))
+def test_lines_are_spelled_alike_one_by_one_and_all_at_once(delimiter, quote, rows):
+    dialect = dialect_of(delimiter, quote)
+    lines = [
+        dialect.byte.decode().join(f"{mark}{cell}{mark}" for cell in cells)
+        for cells in rows
+        for mark in ("", quote)
+    ]
+    tidy, spellings = dialect.tidy_spellings(pa.array(lines))
+    for row in tidy.nonzero()[0]:
+        at_once = {each[row].as_py() for each in spellings}
+        assert at_once == set(dialect.spellings(lines[row].encode()))
