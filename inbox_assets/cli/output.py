@@ -98,9 +98,11 @@ def show_report(report: Report, *, as_json: bool, err: bool = False) -> None:
         say(f"And {len(report.findings) - most:,} more; --json lists them.", err=err)
 
 
-def write_page(target: str, page: str) -> None:
+def write_page(target: str, name: str, **values: object) -> None:
     """To standard output for `-`. A file is replaced whole: a web server may be reading it."""
-    content = page.encode("utf-8", "backslashreplace")
+    from inbox_assets.reports.pages import page
+
+    content = page(name, **values).encode("utf-8", "backslashreplace")
     if target == "-":
         click.echo(content, nl=False)
     else:

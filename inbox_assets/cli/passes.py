@@ -16,6 +16,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError, InboxError, TransientError, finding_of
 from inbox_assets.health.deliveries import advice_for
+from inbox_assets.health.problem import Kind
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import collect_all
 from inbox_assets.ledger.delivery import OPEN, Delivery
@@ -28,8 +29,16 @@ if TYPE_CHECKING:
     from inbox_assets.orchestration.launch import Launcher
 
 _TOLD = 10
-_LEFT = ("waiting", "arriving", "too_old", "late", "not_ready", "stray", "future")
-_NO_FEED = ("orphan", "unwatched")
+_LEFT = (
+    Kind.WAITING,
+    Kind.ARRIVING,
+    Kind.TOO_OLD,
+    Kind.LATE,
+    Kind.NOT_READY,
+    Kind.STRAY,
+    Kind.FUTURE,
+)
+_NO_FEED = (Kind.ORPHAN, Kind.UNWATCHED)
 """With `_LEFT`, the problems that a pass tells of, though they are none of its deliveries'."""
 _KEYS = "feed day part version name reason rows_read rows_loaded rows_rejected run_id"
 
@@ -114,7 +123,7 @@ class Pass:
         grave = any(finding.severity == "error" for finding in findings)
         for problem in survey.problems:
             if (problem.feed in self._feeds and problem.kind in _LEFT) or problem.kind in _NO_FEED:
-                if problem.delivery and problem.kind == "arriving":
+                if problem.delivery and problem.kind == Kind.ARRIVING:
                     continue
                 message = problem.message if problem.file else f"{problem.feed}, {problem}"
                 findings.append(Finding(problem.kind, message, "warn", problem.file))

@@ -121,7 +121,6 @@ def inventory(home: Home, html: str | None, as_json: bool) -> None:
     from inbox_assets.cli.output import show_table
     from inbox_assets.cli.session import session
     from inbox_assets.errors import ConfigError
-    from inbox_assets.health.page import inventory_page
     from inbox_assets.privacy.inventory import inventory as gather
 
     with session(home) as (inbox, project):
@@ -132,7 +131,7 @@ def inventory(home: Home, html: str | None, as_json: bool) -> None:
     if as_json:
         show_json(feeds)
     if html:
-        write_page(html, inventory_page(feeds, now))
+        write_page(html, "inventory", feeds=feeds, now=now)
     for feed in () if html or as_json else feeds:
         say(": ".join(filter(None, [feed["feed"], feed["description"]])))
         say(f"Source: {feed['source']}" + ("" if feed["loads"] else ", no longer collected from"))

@@ -7,29 +7,38 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inbox_assets.cli.output import json_option, say, show_json
+from inbox_assets.cli.output import json_option, say, show_json, write_page
 from inbox_assets.config.home import Home
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.model import printable
 
 if TYPE_CHECKING:
-    from inbox_assets.health.problem import Problem
     from inbox_assets.health.survey import Survey
 
+_MARKS = {
+    "loaded": ("■", "loaded"),
+    "partial": ("◧", "parts missing"),
+    "late": ("L", "late"),
+    "quarantined": ("Q", "quarantined"),
+    "due": ("○", "expected"),
+    "not_due": ("–", "not due"),
+    "none": ("·", "no file"),
+}
 _COLOURS = {"loaded": "green", "partial": "yellow", "late": "yellow", "quarantined": "red"}
 _LISTS = {
     "waiting": (
-        "waiting",
-        "arriving",
-        "retrying",
-        "exhausted",
-        "stuck",
-        "stray",
-        "interrupted",
-        "idle",
+        Kind.WAITING,
+        Kind.ARRIVING,
+        Kind.RETRYING,
+        Kind.EXHAUSTED,
+        Kind.STUCK,
+        Kind.STRAY,
+        Kind.INTERRUPTED,
+        Kind.IDLE,
     ),
-    "late": ("late", "not_ready", "incomplete"),
-    "quarantined": ("quarantined", "duplicate", "vanished"),
-    "stale": ("stale",),
+    "late": (Kind.LATE, Kind.NOT_READY, Kind.INCOMPLETE),
+    "quarantined": (Kind.QUARANTINED, Kind.DUPLICATE, Kind.VANISHED),
+    "stale": (Kind.STALE,),
 }
 _OF_A_KIND = 10
 
@@ -54,9 +63,8 @@ def status(home: Home, count: int, everything: bool, html: str | None, as_json: 
     """What is loaded, waiting, late, quarantined or stale, and why."""
     from zoneinfo import ZoneInfo
 
-    from inbox_assets.cli.output import write_page
     from inbox_assets.cli.session import session
-    from inbox_assets.health import outbox, page
+    from inbox_assets.health import outbox
     from inbox_assets.health.survey import survey
 
     with session(home) as (inbox, project):
@@ -70,7 +78,7 @@ def status(home: Home, count: int, everything: bool, html: str | None, as_json: 
     if as_json:
         show_json(_report(found, days, now, code))
     if html:
-        write_page(html, page.status_page(found, days, now))
+        write_page(html, "status", survey=found, days=days, now=now, marks=_MARKS)
     elif not as_json:
         _calendar(found, days, now)
         _problems(found.problems, sys.maxsize if everything else _OF_A_KIND)
@@ -98,8 +106,6 @@ def _report(found: "Survey", days: Sequence[date], now: datetime, code: int) -> 
 
 
 def _calendar(found: "Survey", days: Sequence[date], now: datetime) -> None:
-    from inbox_assets.health.page import MARKS
-
     if not found.feeds:
         return
     width = max(4, *map(len, found.feeds))
@@ -108,12 +114,12 @@ def _calendar(found: "Survey", days: Sequence[date], now: datetime) -> None:
     click.echo(f"{'feed':<{width}}  {'last day':<10}  {lead}{mondays}".rstrip())
     for name, health in found.feeds.items():
         states = health.calendar(days[0], days[-1], now).values()
-        marks = " ".join(click.style(MARKS[s][0], fg=_COLOURS.get(s)) for s in states)
+        marks = " ".join(click.style(_MARKS[s][0], fg=_COLOURS.get(s)) for s in states)
         click.echo(f"{name:<{width}}  {health.last_day or 'none'!s:<10}  {marks}")
-    click.echo("\n" + "   ".join(f"{mark} {word}" for mark, word in MARKS.values()))
+    click.echo("\n" + "   ".join(f"{mark} {word}" for mark, word in _MARKS.values()))
 
 
-def _problems(problems: Sequence["Problem"], most: int) -> None:
+def _problems(problems: Sequence[Problem], most: int) -> None:
     groups: dict[tuple[bool, str], list[Problem]] = {}
     for problem in problems:
         groups.setdefault((problem.severity == "warn", problem.title), []).append(problem)

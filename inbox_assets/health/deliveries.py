@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
-from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
@@ -42,10 +42,14 @@ def advice_for(feed: Feed, delivery: Delivery) -> str:
 
 
 def held_back(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
-    kinds = {State.SKIPPED: "duplicate", State.FINISHED: "check", State.WITHDRAWN: "vanished"}
+    kinds = {
+        State.SKIPPED: Kind.DUPLICATE,
+        State.FINISHED: Kind.CHECK,
+        State.WITHDRAWN: Kind.VANISHED,
+    }
     for delivery in inbox.ledger.needing_attention(feed.name):
         yield Problem(
-            kinds.get(delivery.result or delivery.state, "quarantined"),
+            kinds.get(delivery.result or delivery.state, Kind.QUARANTINED),
             message=delivery.reason or "",
             advice=advice_for(feed, delivery),
             **_about(feed, delivery),
@@ -60,24 +64,24 @@ def unfinished(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
             delivery.state == State.FAILED or delivery.attempts > TRIES
         ):
             message = f"It has failed {delivery.attempts} times, and is tried hourly. {why}"
-            yield Problem("exhausted", message=message, advice=again, **about)
+            yield Problem(Kind.EXHAUSTED, message=message, advice=again, **about)
         elif now - (delivery.next_try_at or delivery.arrived_at) > _STUCK_AFTER:
             message = (
                 f"It has been {delivery.state} for over 30 minutes. Is `serve` or cron running?"
             )
-            yield Problem("stuck", message=message, advice=again, **about)
+            yield Problem(Kind.STUCK, message=message, advice=again, **about)
         elif delivery.state == State.FAILED:
-            yield Problem("retrying", message=why, advice=again, alerts=False, **about)
+            yield Problem(Kind.RETRYING, message=why, advice=again, alerts=False, **about)
         else:
             message = f"It is claimed, and {delivery.state}."
-            yield Problem("arriving", message=message, severity="warn", alerts=False, **about)
+            yield Problem(Kind.ARRIVING, message=message, severity="warn", alerts=False, **about)
 
 
 def in_the_future(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
     for delivery in inbox.ledger.current(feed.name, feed.day_of(now) + timedelta(days=1), date.max):
         if delivery.dated_by == feed.dating:
             yield Problem(
-                "future",
+                Kind.FUTURE,
                 message=f"It stands on {delivery.last_day}, which has not come. It was loaded "
                 "while the clock was ahead, or the clock is behind now.",
                 advice=f"To take it out: {rollback_command(delivery, delivery.last_day)}\n"
@@ -105,7 +109,7 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
             if subject not in told:
                 told.add(subject)
                 yield Problem(
-                    "check" if failed else "warning",
+                    Kind.CHECK if failed else Kind.WARNING,
                     message=str(replace(finding, file=None)),
                     severity="warn",
                     alerts=delivery.claim != "import",
@@ -118,7 +122,7 @@ def waiting(
 ) -> Iterator[Problem]:
     if old := [printable(s.path) for s in sightings if s.code == "too_old"]:
         yield Problem(
-            "too_old",
+            Kind.TOO_OLD,
             feed.name,
             str(len(old)),
             f"{counted(len(old), 'file')} last written before the feed's start, with no day in "
@@ -129,7 +133,7 @@ def waiting(
     for sighting in (sighting for sighting in sightings if sighting.code != "too_old"):
         path, serious = printable(sighting.path), sighting.needs_a_person
         yield Problem(
-            "waiting" if serious else "arriving",
+            Kind.WAITING if serious else Kind.ARRIVING,
             feed.name,
             path,
             sighting.reason,
@@ -153,7 +157,7 @@ def strays(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
             name, advice = printable(inbox.relative(path)), "To load it, move it to the inbox."
             place = checks_page(feed.name, "gelen")
             yield Problem(
-                "stray", feed.name, name, "It was never claimed.", advice, file=name, place=place
+                Kind.STRAY, feed.name, name, "It was never claimed.", advice, file=name, place=place
             )
 
 

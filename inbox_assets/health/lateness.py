@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.delivery import days_between
@@ -44,7 +44,7 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
             if day in days and days[day].loaded:
                 message = f"It lacks {listed(parts, 20)}."
                 yield Problem(
-                    "incomplete", feed.name, str(day), message, advice, "warn", day, alerts=False
+                    Kind.INCOMPLETE, feed.name, str(day), message, advice, "warn", day, alerts=False
                 )
             continue
         if now >= deadline:
@@ -52,8 +52,10 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
             # A day that is late stays one problem while its parts come in one by one.
             what = f"{listed(parts, 20)}, {due}" if parts else f"its file, {due}"
             message = f"Not loaded: {what}."
-            yield Problem("late", feed.name, str(day), message, advice, day=day, place=place)
+            yield Problem(Kind.LATE, feed.name, str(day), message, advice, day=day, place=place)
         if ready and now >= ready and not (day in days and days[day].complete):
             due = f"{ready.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
             message = f"`ozet` was due by {due}, and waits for {listed(parts, 20) or 'its file'}."
-            yield Problem("not_ready", feed.name, str(day), message, advice, day=day, place=place)
+            yield Problem(
+                Kind.NOT_READY, feed.name, str(day), message, advice, day=day, place=place
+            )

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from inbox_assets.health.problem import Kind
 from inbox_assets.health.survey import Survey
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
@@ -62,9 +63,9 @@ class _Collector:
             dict(ledger.rows(query.group_by(table.feed))),
         )
         for key, kind, text in (
-            ("quarantined", "quarantined", "Quarantined deliveries that nobody has dealt with."),
-            ("late", "late", "Days with a late file."),
-            ("waiting", "waiting", "Files left in the inbox."),
+            ("quarantined", Kind.QUARANTINED, "Quarantined deliveries that nobody has dealt with."),
+            ("late", Kind.LATE, "Days with a late file."),
+            ("waiting", Kind.WAITING, "Files left in the inbox."),
         ):
             yield self._gauge(key, text, Counter(p.feed for p in survey.problems if p.kind == kind))
         grave = Counter(p.feed for p in survey.problems if p.severity == "error")

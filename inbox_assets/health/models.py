@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.model import Severity, days_named
 from inbox_assets.project import Project
@@ -30,7 +30,14 @@ def _failed(inbox: Inbox, model: "Model") -> Iterator[Problem]:
             if verdict.blocks or day >= recent:
                 subject, message = f"{verdict.gate}/{day}", verdict.message
                 yield Problem(
-                    "check", model.key, subject, message, advice, verdict.severity, day, place=place
+                    Kind.CHECK,
+                    model.key,
+                    subject,
+                    message,
+                    advice,
+                    verdict.severity,
+                    day,
+                    place=place,
                 )
 
 
@@ -41,13 +48,13 @@ def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem
     if planned.days:
         message = f"Not built since it or an input has changed: {days_named(planned.days)}."
         advice = "To build it now: inbox-assets run"
-        yield Problem("stale", model.key, "", message, advice, "warn", alerts=False)
+        yield Problem(Kind.STALE, model.key, "", message, advice, "warn", alerts=False)
     if model.reads_itself and planned.waits:
         day, name = planned.waits
         message = f"It and all later days wait for {name}."
         advice = f"If that will never come: inbox-assets dismiss {name} --day {day}"
         yield Problem(
-            "incomplete",
+            Kind.INCOMPLETE,
             model.key,
             str(day),
             message,
@@ -68,5 +75,5 @@ def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem
         severity: Severity = "error" if untold else "warn"
         message = f"It waits for {name} on {days_named(days)}."
         yield Problem(
-            "incomplete", model.key, name, message, advice, severity, alerts=untold, place=place
+            Kind.INCOMPLETE, model.key, name, message, advice, severity, alerts=untold, place=place
         )

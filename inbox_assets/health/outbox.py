@@ -12,7 +12,7 @@ from datetime import timedelta
 from inbox_assets.alerts import channels
 from inbox_assets.config.settings import Channel
 from inbox_assets.errors import InboxError
-from inbox_assets.health.problem import Problem
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import Alert
@@ -58,7 +58,7 @@ def undelivered(inbox: Inbox) -> Iterator[Problem]:
             message = f"Waiting for the channel {channels.label(channel)}: {count}."
             advice = "To test it: inbox-assets doctor"
             yield Problem(
-                "alerts", "inbox", channels.identity(channel), message, advice, alerts=False
+                Kind.ALERTS, "inbox", channels.identity(channel), message, advice, alerts=False
             )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy
-from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.collect import next_scan
 from inbox_assets.ledger.records import Sighting
@@ -24,7 +24,7 @@ def interrupted(inbox: Inbox, feed: str) -> Iterator[Problem]:
     if cut_off:
         message = "A load, rollback or erasure has begun, and nothing is at work on it."
         yield Problem(
-            "interrupted", feed, "", message, "To finish it: inbox-assets run", alerts=False
+            Kind.INTERRUPTED, feed, "", message, "To finish it: inbox-assets run", alerts=False
         )
 
 
@@ -51,7 +51,7 @@ def idle(
             else "files may be waiting"
         )
         yield Problem(
-            "idle",
+            Kind.IDLE,
             feed.name,
             "",
             f"{last}, and {files}. Is `serve` or cron running?",

@@ -2,44 +2,56 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
 from inbox_assets.model import Severity
 
-TITLES = {
-    "broken": "its file cannot be used",
-    "source": "the source cannot be scanned",
-    "quarantined": "a delivery is quarantined",
-    "duplicate": "a file repeats another day or part",
-    "vanished": "a claimed file is gone",
-    "check": "a check failed",
-    "waiting": "a file is left waiting",
-    "arriving": "a file is arriving",
-    "retrying": "a delivery will be tried again",
-    "exhausted": "a delivery keeps failing",
-    "stuck": "a delivery is stuck",
-    "stray": "an unknown file is in isleniyor",
-    "late": "a file is late",
-    "not_ready": "the summary is not ready",
-    "incomplete": "a day is incomplete",
-    "warning": "a delivery loaded with a warning",
-    "interrupted": "work was cut off",
-    "idle": "no pass has run",
-    "future": "a day in the future is loaded",
-    "orphan": "a feed has no file",
-    "unwatched": "files wait in an inbox that no feed has",
-    "too_old": "files from before the start are left",
-    "stale": "days were built under an older feed file",
-    "run": "a run failed",
-    "alerts": "alerts cannot be sent",
-}
-OPERATIONAL = ("broken", "source", "exhausted", "stuck", "run", "alerts")
+
+class Kind(StrEnum):
+    """Its value is the `code` in JSON."""
+
+    words: str
+
+    def __new__(cls, code: str, words: str) -> Self:
+        kind = str.__new__(cls, code)
+        kind._value_, kind.words = code, words
+        return kind
+
+    BROKEN = "broken", "its file cannot be used"
+    SOURCE = "source", "the source cannot be scanned"
+    QUARANTINED = "quarantined", "a delivery is quarantined"
+    DUPLICATE = "duplicate", "a file repeats another day or part"
+    VANISHED = "vanished", "a claimed file is gone"
+    CHECK = "check", "a check failed"
+    WAITING = "waiting", "a file is left waiting"
+    ARRIVING = "arriving", "a file is arriving"
+    RETRYING = "retrying", "a delivery will be tried again"
+    EXHAUSTED = "exhausted", "a delivery keeps failing"
+    STUCK = "stuck", "a delivery is stuck"
+    STRAY = "stray", "an unknown file is in isleniyor"
+    LATE = "late", "a file is late"
+    NOT_READY = "not_ready", "the summary is not ready"
+    INCOMPLETE = "incomplete", "a day is incomplete"
+    WARNING = "warning", "a delivery loaded with a warning"
+    INTERRUPTED = "interrupted", "work was cut off"
+    IDLE = "idle", "no pass has run"
+    FUTURE = "future", "a day in the future is loaded"
+    ORPHAN = "orphan", "a feed has no file"
+    UNWATCHED = "unwatched", "files wait in an inbox that no feed has"
+    TOO_OLD = "too_old", "files from before the start are left"
+    STALE = "stale", "days were built under an older feed file"
+    RUN = "run", "a run failed"
+    ALERTS = "alerts", "alerts cannot be sent"
+
+
+OPERATIONAL = (Kind.BROKEN, Kind.SOURCE, Kind.EXHAUSTED, Kind.STUCK, Kind.RUN, Kind.ALERTS)
 """The kinds that say that we ourselves are not well."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    kind: str
+    kind: Kind
     feed: str
     subject: str
     """Tells it from others of its kind, and stays the same for as long as it lasts."""
@@ -60,7 +72,7 @@ class Problem:
     @property
     def title(self) -> str:
         """Holds no partner's text, so it is safe as a mail's subject."""
-        return f"{self.feed}: {TITLES[self.kind]}"
+        return f"{self.feed}: {self.kind.words}"
 
     def __str__(self) -> str:
         whose = [self.file, self.delivery and f"delivery {self.delivery}", self.day]

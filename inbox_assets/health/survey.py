@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.errors import InboxError
 from inbox_assets.health import deliveries, former, lateness, models, passes
-from inbox_assets.health.problem import Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import backfill_command
@@ -33,8 +33,8 @@ class FeedHealth:
 
     def calendar(self, first: date, last: date, now: datetime) -> dict[date, str]:
         """Each day as `loaded`, `partial`, `late`, `quarantined`, `due`, `not_due` or `none`."""
-        marks = {p.day: "late" for p in self.problems if p.kind in ("late", "not_ready")}
-        held = ("quarantined", "duplicate", "vanished", "check")
+        marks = {p.day: "late" for p in self.problems if p.kind in (Kind.LATE, Kind.NOT_READY)}
+        held = (Kind.QUARANTINED, Kind.DUPLICATE, Kind.VANISHED, Kind.CHECK)
         marks |= {
             p.day: "quarantined" for p in self.problems if p.kind in held and p.severity == "error"
         }
@@ -68,7 +68,9 @@ def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
     result.others += models.problems(inbox, project)
     result.others += former.problems(inbox, project)
     for name, error in project.errors.items():
-        result.others.append(Problem("broken", name, "", error, place=checks_page(*shown_at(name))))
+        result.others.append(
+            Problem(Kind.BROKEN, name, "", error, place=checks_page(*shown_at(name)))
+        )
     for name, feed in project.feeds.items():
         if name not in project.errors:
             result.feeds[name] = feed_health(inbox, project, feed, look=look)
@@ -101,7 +103,7 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
         advice, place = "To test it: inbox-assets doctor", checks_page(feed.name, "gelen")
         alerts = not scan or not scan.error or scan.alarming(now)
         problems.insert(
-            0, Problem("source", feed.name, "", fault, advice, alerts=alerts, place=place)
+            0, Problem(Kind.SOURCE, feed.name, "", fault, advice, alerts=alerts, place=place)
         )
     return FeedHealth(feed, days, problems)
 
@@ -119,7 +121,7 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
             place = checks_page(feed.name, layer_name(warning.column or "", "ham"))
             subject = f"{warning.code}/{day}/{warning.column}"
             yield Problem(
-                "check",
+                Kind.CHECK,
                 feed.name,
                 subject,
                 warning.message,
@@ -140,7 +142,7 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
         moves = " Their rows may belong on other days." * bool(misplaced)
         message = f"Built under an older feed file: {counted(len(stale), 'day')}, {span}.{moves}"
         advice = f"To rebuild: {backfill_command(feed.name, stale)}"
-        yield Problem("stale", feed.name, "", message, advice, "warn", alerts=False)
+        yield Problem(Kind.STALE, feed.name, "", message, advice, "warn", alerts=False)
     for day, known in days.items():
         if known.unread and day in stale:
             message = (
@@ -148,4 +150,4 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
                 f"{quoted(known.unread)}."
             )
             advice = f"To rebuild: {backfill_command(feed.name, [day])}"
-            yield Problem("stale", feed.name, str(day), message, advice, day=day)
+            yield Problem(Kind.STALE, feed.name, str(day), message, advice, day=day)

@@ -6,7 +6,7 @@ from inbox_assets import disk
 from inbox_assets.alerts import channels
 from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.health import outbox
-from inbox_assets.health.problem import OPERATIONAL
+from inbox_assets.health.problem import OPERATIONAL, Kind
 from inbox_assets.health.survey import Survey
 from inbox_assets.inbox import Inbox
 
@@ -20,7 +20,7 @@ def publish_health(
     from inbox_assets.health.metrics import metrics
 
     settings = inbox.settings
-    unknown = {problem.feed for problem in survey.others if problem.kind == "broken"}
+    unknown = {problem.feed for problem in survey.others if problem.kind == Kind.BROKEN}
     errors = outbox.tell(inbox, survey.problems, unknown, at_once=at_once)
     survey.others += outbox.undelivered(inbox)
     text = metrics(inbox, survey)

@@ -6,7 +6,7 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.errors import InboxError
-from inbox_assets.health.problem import Problem
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.health.survey import Survey, shown_at, survey
 from inbox_assets.health.watch import publish_health
 from inbox_assets.inbox import Inbox
@@ -17,15 +17,15 @@ from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
 from inbox_assets.project import Project
 
 _OF_THE_INBOX = (
-    "broken",
-    "source",
-    "late",
-    "not_ready",
-    "waiting",
-    "stray",
-    "future",
-    "stuck",
-    "exhausted",
+    Kind.BROKEN,
+    Kind.SOURCE,
+    Kind.LATE,
+    Kind.NOT_READY,
+    Kind.WAITING,
+    Kind.STRAY,
+    Kind.FUTURE,
+    Kind.STUCK,
+    Kind.EXHAUSTED,
 )
 
 
@@ -85,7 +85,7 @@ def _close_backfills(
 ) -> None:
     """Dagster fails a backfill that leaves a day empty. A day with no file is no fault."""
     failing = {
-        p.feed.partition(".")[0] for p in problems if p.kind == "check" and p.severity == "error"
+        p.feed.partition(".")[0] for p in problems if p.kind == Kind.CHECK and p.severity == "error"
     }
     sound = {*project.feeds, "models"} - failing
     for backfill in private.failed_backfills(instance):
@@ -106,4 +106,4 @@ def _failed_runs(instance: dg.DagsterInstance, project: Project) -> Iterator[Pro
         (last,) = instance.get_runs(dg.RunsFilter(tags={FEED_TAG: name}, statuses=ended), limit=1)
         if last.is_failure:
             message = runs.failure_of(instance, last.run_id)
-            yield Problem("run", name, "", message, place=f"/runs/{last.run_id}")
+            yield Problem(Kind.RUN, name, "", message, place=f"/runs/{last.run_id}")
