@@ -12,7 +12,7 @@ import pytest
 from inbox_assets.clock import Clock
 from tests.crashes.forks import leftovers
 from tests.released.make_home import TODAYS
-from tests.released.test_old_homes import unpacked
+from tests.released.test_old_homes import differences_from_todays_schema, unpacked
 from tests.simulation.player import play
 from tests.simulation.writer import history
 from tests.support import dagster_view as ui
@@ -53,6 +53,8 @@ def test_a_released_ledger_in_postgres_opens_whole_and_goes_on(tmp_path, postgre
     with closing(psycopg2.connect(os.environ["LEDGER_URL"])) as database, database:
         database.cursor().execute(dump)
     assert (home.amounts(), home.disagreements()) == (["3.00", "4.00", "6.00"], [])
+    with home.open() as (inbox, _), inbox.ledger.database.reading() as connection:
+        assert differences_from_todays_schema(connection) == []
     home.run()
     home.roll_back(part="izmir")
     assert home.amounts() == ["1.00", "2.00", "6.00", "8.00"]

@@ -1,0 +1,1 @@
+"""One Alembic revision for each format. None imports our code, which goes on changing."""
