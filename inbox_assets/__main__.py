@@ -2,11 +2,8 @@
 
 import gc
 
-from inbox_assets.process import tune
-
 
 def program() -> None:
-    tune()
     # A command's imports alone would set off several collections, and they leave no garbage.
     gc.set_threshold(1_000_000)
     from inbox_assets.cli import main

@@ -1,18 +1,19 @@
 """What `workspace.yaml` loads: the home that `INBOX_HOME` names, else the current directory."""
 
+import gc
 from contextlib import ExitStack
 
 import dagster as dg
 
 from inbox_assets.config.home import Home
-from inbox_assets.process import tune
 
 _FOR_THE_PROCESS = ExitStack()
 
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    tune()
+    # Importing Dagster makes a million objects and no garbage.
+    gc.set_threshold(100_000, 20, 20)
     from inbox_assets.orchestration import build
     from inbox_assets.project import Project
 

@@ -1,7 +1,7 @@
 """`check --archive`: try a feed file on every kept delivery, and touch nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.corrections.dry_run import dry_reader
@@ -38,7 +38,7 @@ def check_archive(inbox: Inbox, feed: Feed) -> Iterator[Trial]:
     ]
     dating, changes = Dating(inbox.ledger, feed), DayChanges(inbox.ledger, feed.name)
     for same in dating.sort()[1]:
-        changes.know(same.but(dated_by=feed.dating))
+        changes.know(replace(same, dated_by=feed.dating))
     with dry_reader(feed, inbox, feed.day_of(inbox.clock.now())) as reader:
         trials = _Trials(inbox, reader, dating, Decider(inbox, feed, reader.engine, changes))
         for done, delivery in enumerate(deliveries, 1):
@@ -57,10 +57,10 @@ class _Trials:
         if not (paths := archived(inbox, delivery)):
             return Trial(delivery, "not_kept")
         if not delivery.has_passed:
-            was = delivery.but(**self._dating.renamed(delivery, inbox.clock.now()))
+            was = replace(delivery, **self._dating.renamed(delivery, inbox.clock.now()))
         failure = "now_fails" if delivery.has_passed else "still_fails"
         try:
-            reading = reader.read_files(Origin.of(was.but(day=self._dating.day(was))), paths)
+            reading = reader.read_files(Origin.of(replace(was, day=self._dating.day(was))), paths)
         except BadFile as error:
             return Trial(delivery, failure, reason([error.finding]) or "")
         try:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 
 import pyarrow as pa
@@ -59,7 +60,7 @@ def _doubt(workspace: Workspace, delivery: Delivery, olds: list[Delivery]) -> Fi
             spools = [each.tables[table].temiz for each in readings.values()]
             return spools, spools[0].schema
 
-        was = delivery.but(result=None)
+        was = replace(delivery, result=None)
         on_its_days = tuple(slot for slot, _ in slots if slot.day in delivery.days)
         around = Around(workspace.inbox.clock.now(), tuple(rivals), on_its_days)
         comparison = Comparison(feed, reading, around, RowCounter(feed, workspace.engine, rows))

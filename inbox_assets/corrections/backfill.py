@@ -1,6 +1,7 @@
 """A backfill: bring days to what today's feed file makes of the deliveries that have passed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 from inbox_assets.config.feed import Feed
@@ -51,5 +52,5 @@ def _batches(passed: list[Delivery], feed: Feed) -> Iterator[list[Delivery]]:
     unknown = any(delivery.rows_read and delivery.cover.first is None for delivery in passed)
     if feed.by_instants and unknown:
         return ([delivery] for delivery in reversed(in_order(passed)))
-    steady = [delivery.but(attempts=0) for delivery in reversed(passed)]
+    steady = [replace(delivery, attempts=0) for delivery in reversed(passed)]
     return batches(steady, singly=bool(feed.files.day_from))

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,7 +68,12 @@ def check_file(
             return Report("INVALID", (error.finding, *notes), metadata)
         if inbox and identity:
             decision = _in_a_home(
-                inbox, reader, gatekeeper, delivery.but(sha256=disk.digest(path)), reading, notes
+                inbox,
+                reader,
+                gatekeeper,
+                replace(delivery, sha256=disk.digest(path)),
+                reading,
+                notes,
             )
         else:
             judged = judge(gatekeeper, delivery, reading, Context(knows_day=identity is not None))
@@ -123,7 +129,7 @@ def _in_a_home(
     changes = DayChanges(inbox.ledger, feed.name)
     # A load would first mark those whose days an edit has left alone, and move the others.
     for same in Dating(inbox.ledger, feed).sort()[1]:
-        changes.know(same.but(dated_by=feed.dating))
+        changes.know(replace(same, dated_by=feed.dating))
     decider = Decider(inbox, feed, reader.engine, changes)
     if others := decider.surroundings.misplaced(delivery):
         message = f"It is not compared with {others[0].label}, which a load would first move."

@@ -5,6 +5,7 @@ Those that trade places move as one group, all or none.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pyarrow as pa
@@ -119,7 +120,7 @@ class _Mover:
     def put(self, was: Delivery, day: date) -> Decision | None:
         feed, rebuilder, own = self._feed, self._rebuilder, self._slots[was.id]
         slots = [slot for slot in own if slot.current]
-        placed = was.but(day=day, last_day=day, dated_by=feed.dating, cover=Cover())
+        placed = replace(was, day=day, last_day=day, dated_by=feed.dating, cover=Cover())
         if not feed.files.day_from and slots:
             self._require_room(placed)
         reread = None
@@ -153,8 +154,8 @@ class _Mover:
     def _by_rows(self, was: Delivery, reread: Reread | None, slots: list[Slot]) -> Delivery:
         """Without its file, what it covers moves as far as the rows that are still to be seen."""
         if not reread:
-            return self._shifted(was) or with_cover(was, narrowed=True).but(
-                dated_by=self._feed.dating, is_current=False
+            return self._shifted(was) or replace(
+                with_cover(was, narrowed=True), dated_by=self._feed.dating, is_current=False
             )
         read = as_read(self._feed, was, reread.judged.reading)
         if not self._feed.by_instants:
@@ -190,9 +191,9 @@ class _Mover:
         if self._shift is None or feed.by_instants == (first is None):
             return None
         if first is None or last is None:
-            return was.but(dated_by=feed.dating)
+            return replace(was, dated_by=feed.dating)
         first, last = first + self._shift, last + self._shift
         epoch = datetime.fromtimestamp(0, UTC)
         day, last_day = (feed.day_of(epoch + timedelta(microseconds=n)) for n in (first, last))
         shifted = with_cover(was, first=first, last=last)
-        return shifted.but(day=day, last_day=last_day, dated_by=feed.dating)
+        return replace(shifted, day=day, last_day=last_day, dated_by=feed.dating)

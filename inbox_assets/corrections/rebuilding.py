@@ -61,7 +61,7 @@ class Rebuilder:
         self, delivery: Delivery, day: date, slots: list[Slot], *, looks_back: bool
     ) -> Reread | None:
         """As a delivery for `day`. None where neither its file nor any raw row is left."""
-        workspace, dated = self._workspace, delivery.but(day=day)
+        workspace, dated = self._workspace, replace(delivery, day=day)
         if paths := archived(workspace.inbox, delivery):
             reading = workspace.reader.read_files(Origin.of(dated), paths)
         elif slots:

@@ -92,4 +92,4 @@ def _refiled(delivery: Delivery, new: str) -> Delivery:
 
     files = tuple(replace(file, kept=file.kept and moved(file.kept)) for file in delivery.files)
     reports = tuple(map(moved, delivery.outcome.reports))
-    return delivery.but(files=files, outcome=replace(delivery.outcome, reports=reports))
+    return replace(delivery, files=files, outcome=replace(delivery.outcome, reports=reports))

@@ -1,7 +1,7 @@
 """`rollback`: withdraw deliveries, and put back what they replaced, in one publication."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from inbox_assets.corrections.rebuilding import Rebuilder
@@ -155,7 +155,7 @@ def _restore(publication: Publication, rebuilder: Rebuilder, delivery: Delivery)
             "Nothing was rolled back. Ask the sender for it again."
         )
     day = Dating(workspace.ledger, feed).day(delivery)
-    if others := rebuilder.decider.surroundings.misplaced(delivery.but(day=day)):
+    if others := rebuilder.decider.surroundings.misplaced(replace(delivery, day=day)):
         command = backfill_command(feed.name, (day for other in others for day in other.span))
         raise _Refusal(
             f"{feed.file.label} gives other days now, so nothing was rolled back. First: {command}"

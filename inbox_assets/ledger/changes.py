@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any, TypeVar
 
@@ -43,7 +44,7 @@ class Changes:
         # There is one writer at a time, so the last ids are these. RETURNING goes row by row.
         last = sa.select(_D.id).order_by(_D.id.desc()).limit(len(rows))
         ids = sorted(self.connection.scalars(last))
-        return [draft.but(id=id) for draft, id in zip(drafts, ids, strict=True)]
+        return [replace(draft, id=id) for draft, id in zip(drafts, ids, strict=True)]
 
     def forget(self, unclaimed: Iterable[Delivery]) -> None:
         """Drop intents whose file another claimer won."""
@@ -57,7 +58,7 @@ class Changes:
         if step:
             values["state"] = life.after(step, delivery.state)
         self._updates[delivery.id].update(values)
-        changed = delivery.but(**values)
+        changed = replace(delivery, **values)
         if note or changed.state != delivery.state:
             event = {"delivery": changed.id, "feed": changed.feed, "state": changed.state}
             self._events.append(self._stamp | event | {"note": note})

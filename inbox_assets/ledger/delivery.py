@@ -131,13 +131,6 @@ class Delivery:
     cover: Cover = Cover()
     outcome: Outcome = field(default_factory=Outcome)
 
-    def but(self, **values: Any) -> "Delivery":
-        """As `dataclasses.replace`, but much faster: a pass makes ten for each file."""
-        assert values.keys() <= vars(self).keys()
-        changed = object.__new__(Delivery)
-        vars(changed).update(vars(self), **values)
-        return changed
-
     @property
     def days(self) -> list[date]:
         return days_between(self.day, self.last_day)

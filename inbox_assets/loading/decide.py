@@ -35,7 +35,7 @@ def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Dec
     if not answered and (question := _question(feed, was, judged, standing, evidence)):
         verdicts.insert(0, unreadable(feed, question))
         findings.insert(0, question)
-        was = was.but(accepted=False)
+        was = replace(was, accepted=False)
     faulty = {verdict.table for verdict in verdicts if verdict.gate == "schema"}
     verdicts += [Verdict("schema", True, table=name) for name in feed.tables if name not in faulty]
     outcome = Outcome(tuple(verdicts), tables=reading.formats)
@@ -85,7 +85,8 @@ def recorded(
     remark: str | None = None,
     **values: Any,
 ) -> Delivery:
-    return delivery.but(
+    return replace(
+        delivery,
         result=result,
         reason=" ".join(filter(None, [reason(findings), remark])) or None,
         attention=any(finding.severity == "error" for finding in findings),
@@ -100,7 +101,7 @@ def keeping_rows(was: Delivery, outcome: Outcome, findings: Sequence[Finding]) -
     """The detected format stays too: it belongs to the raw rows that are kept."""
     kept = replace(outcome, findings=first_of_each_kind(findings), tables=was.outcome.tables)
     why = f"It fails under today's feed file, so its earlier rows stay. {reason(findings)}"
-    return was.but(outcome=kept, attention=True, dismissed=False, reason=why)
+    return replace(was, outcome=kept, attention=True, dismissed=False, reason=why)
 
 
 def _remark(standing: Standing) -> str | None:
@@ -223,4 +224,4 @@ def _replaced(standing: Standing) -> Iterator[Delivery]:
         if delivery.follows(other) and (whole or other.id in cut or other.part != delivery.part):
             under = (*other.cover.wholly_under, *[delivery.id] * whole)
             named = tuple(sorted({*other.replaced_by, delivery.id}))
-            yield with_cover(other, wholly_under=under).but(replaced_by=named)
+            yield replace(with_cover(other, wholly_under=under), replaced_by=named)

@@ -49,20 +49,20 @@ class Decider:
         decision = decide(self._feed, was, judged, comparison.standing(was, placed, beside))
         if decision.delivery.result == State.QUARANTINED and (remark := self.contents.repeat(was)):
             said = f"{decision.delivery.reason} {remark}"
-            return replace(decision, delivery=decision.delivery.but(reason=said))
+            return replace(decision, delivery=replace(decision.delivery, reason=said))
         return decision
 
     def skip(self, was: Delivery, duplicate: Duplicate, judged: Judged | None) -> Decision:
         """`judged` is needed where it could be accepted, or could hold an erased person."""
         findings, outcome = [duplicate.finding] if duplicate.finding else [], Outcome()
         if duplicate.needs_a_person:
-            going = self.decide(was.but(accepted=True), judged).rows_going if judged else None
+            going = self.decide(replace(was, accepted=True), judged).rows_going if judged else None
             verdicts = (unreadable(self._feed, findings[0]),)
             outcome = Outcome(verdicts, would_remove=None if going is None else dict(going))
         remark = None if duplicate.needs_a_person else duplicate.reason
         skipped = recorded(self._feed, was, State.SKIPPED, outcome, findings, remark)
         if self._feed.files.day_from:
-            skipped = skipped.but(day=duplicate.of.day, last_day=duplicate.of.last_day)
+            skipped = replace(skipped, day=duplicate.of.day, last_day=duplicate.of.last_day)
         return Decision(
             skipped,
             tuple(findings),

@@ -74,4 +74,4 @@ def may_be_older(delivery: Delivery, other: Delivery, now: datetime) -> bool:
 
 
 def with_cover(delivery: Delivery, **values: object) -> Delivery:
-    return delivery.but(cover=replace(delivery.cover, **values))  # type: ignore[arg-type]
+    return replace(delivery, cover=replace(delivery.cover, **values))  # type: ignore[arg-type]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from inbox_assets.errors import InboxError, TransientError, explained
@@ -161,7 +161,7 @@ class _Pass:
         self.deliver(decided)
         self._inbox.progress.update(f"Loading {self._name}", self._done, self._total)
         fresh = self._inbox.ledger.by_id(delivery.id for delivery in postponed).values()
-        return [delivery.but(attempts=delivery.attempts - 1) for delivery in fresh]
+        return [replace(delivery, attempts=delivery.attempts - 1) for delivery in fresh]
 
     def _follow(self, delivery: Delivery) -> None:
         task, progress, done = f"Loading {self._name}", self._inbox.progress, self._done

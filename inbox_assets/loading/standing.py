@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 from inbox_assets.config.feed import Feed
@@ -60,10 +60,10 @@ def as_read(feed: Feed, delivery: Delivery, reading: Reading) -> Delivery:
     """On the days of this reading. A rebuild keeps what was decided of its cover."""
     days, ends = reading.days, reading.ends if feed.by_instants else []
     first, last = (ends[0][0], ends[-1][0]) if ends else (None, None)
-    placed = delivery.but(day=days[0], last_day=days[-1], dated_by=feed.dating)
+    placed = replace(delivery, day=days[0], last_day=days[-1], dated_by=feed.dating)
     if delivery.has_passed:
         return with_cover(placed, first=first, last=last, narrowed=False)
-    return placed.but(cover=Cover(first, last))
+    return replace(placed, cover=Cover(first, last))
 
 
 class Comparison:

@@ -122,9 +122,9 @@ class Publication:
         self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
     ) -> Delivery:
         self._updates.append((delivery, note, step, values))
-        changed = delivery.but(
-            **values, **{"state": life.after(step, delivery.state)} if step else {}
-        )
+        changed = replace(delivery, **values)
+        if step:
+            changed = replace(changed, state=life.after(step, delivery.state))
         self.changes.know(changed)
         return changed
 

@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from decimal import Decimal, InvalidOperation
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from referencing import Registry
-from referencing.exceptions import Unresolvable
+from jsonschema import ValidationError
 
 from inbox_assets.config.base import fold, local_file
-from inbox_assets.errors import BadFile, ConfigError
+from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
+from inbox_assets.formats.schema_file import SchemaFile, exact_number
 from inbox_assets.formats.tree.events import Event, Ordinals, Place, Record
 
 _CODE = "json_schema"
@@ -23,21 +21,8 @@ class Schema:
         self._request = request
         self._name = f"`format.json_schema` in {request.feed_file}"
         path = local_file(request.root, request.format.json_schema or "")
-        try:
-            self._schema = json.loads(path.read_bytes(), parse_float=_number)
-            if not isinstance(self._schema, dict):
-                raise ValueError("it is no object")
-            kind = validators.validator_for(self._schema, Draft202012Validator)
-            kind.check_schema(self._schema)
-        except OSError as error:
-            raise ConfigError(f"{self._name}: cannot read {path}: {error.strerror}.") from None
-        except (ValueError, SchemaError) as error:
-            reason = str(error).partition("\n")[0]
-            raise ConfigError(f"{self._name}: {path} is not a JSON Schema: {reason}.") from None
-        # With a registry of its own, jsonschema never fetches a reference.
-        self._validator = kind(
-            self._schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER
-        )
+        self._file = SchemaFile(path, f"{self._name}: {path.name}", check_formats=True)
+        self._schema = self._file.schema if isinstance(self._file.schema, dict) else {}
         self._items = self._schema.keys() <= _ITEMS_ONLY and self._schema.get("type") == "array"
 
     def describes_a_record(self, place: Place | None, *, in_list: bool) -> bool:
@@ -104,7 +89,7 @@ class Schema:
 
     def _errors(self, text: str, line: int | None) -> Iterator[ValidationError]:
         try:
-            document = json.loads(text, parse_float=_number, parse_int=_number)
+            document = json.loads(text, parse_float=exact_number, parse_int=exact_number)
         except (ValueError, RecursionError) as error:
             if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data" and not line:
                 message = (
@@ -115,10 +100,7 @@ class Schema:
             # The scanner reports it, with its line.
             return
         try:
-            yield from self._validator.iter_errors(document)
-        except Unresolvable as error:
-            problem = f"the reference {error.ref} is outside the schema's file, and is not fetched"
-            raise ConfigError(f"{self._name}: {problem}.") from None
+            yield from self._file.breaches(document)
         except (ArithmeticError, TypeError, RecursionError):
             message = f"A value is too large or too deep to be checked against {self._name}."
             raise BadFile(_CODE, message, line=line) from None
@@ -130,16 +112,6 @@ class Schema:
             lacking = [name for name in error.validator_value if name not in error.instance]
             rule += f": {', '.join(lacking)}"
         return f"The JSON breaks the rule `{rule}` of {self._name}. Ask the sender to correct it."
-
-
-def _number(text: str) -> int | Decimal | float:
-    """Exact, so that 0.07 is a multiple of 0.01; and 1.0 is an integer, as the standard says."""
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return float(text)
-    whole = abs(number.adjusted()) < 1000 and number == number.to_integral_value()
-    return int(number) if whole else number
 
 
 def _steps(error: ValidationError) -> list[tuple[Place, Ordinals]]:

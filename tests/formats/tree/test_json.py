@@ -211,8 +211,16 @@ def test_the_schema_sees_exact_numbers(read, held_to):
     assert (reading.cells, len(reading.faults)) == ([("0.07",)], 1)
 
 
+def test_a_reference_is_read_from_beside_the_schema(read, held_to):
+    options = held_to({"type": "object", "properties": {"id": {"$ref": "id.json"}}})
+    (options["root"] / "id.json").write_text('{"maximum": 5}')
+    reading = read('[{"id": 5}, {"id": 6}]', ["id"], **options)
+    assert (reading.cells, len(reading.faults)) == ([("5",)], 1)
+
+
 @pytest.mark.parametrize(
-    ("schema", "cause"), [({"type": "thing"}, "not a JSON Schema"), ({"$ref": "b.json"}, "fetched")]
+    ("schema", "cause"),
+    [({"type": "thing"}, "not a valid JSON Schema"), ({"$ref": "b.json"}, "fetched")],
 )
 def test_a_faulty_schema_is_not_the_files_fault(read, held_to, schema, cause):
     with pytest.raises(ConfigError, match=cause):
