@@ -62,8 +62,8 @@ def long_history(scratch: Path) -> Iterator[Row]:
 def end_watch(home: Path) -> None:
     """One scan two hours on: real history did not all arrive within the hour of its watch."""
     from inbox_assets.clock import Clock
-    from inbox_assets.config.home import Home
-    from inbox_assets.inbox import Inbox
+    from inbox_assets.home.inbox import Inbox
+    from inbox_assets.home.paths import Home
     from inbox_assets.intake.collect import collect
     from inbox_assets.publishing.export import export
 

@@ -11,8 +11,8 @@ __all__ = ["build_definitions"]
 
 def build_definitions(home: str | os.PathLike[str] | None = None) -> "Definitions":
     """A home's assets, checks, jobs and sensors, to merge into a Dagster project of your own."""
-    from inbox_assets.config.home import Home
+    from inbox_assets.home.paths import Home
+    from inbox_assets.home.project import Project
     from inbox_assets.orchestration.build import definitions
-    from inbox_assets.project import Project
 
     return definitions(Project.read(Home.locate(home)))

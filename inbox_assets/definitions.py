@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import dagster as dg
 
-from inbox_assets.config.home import Home
+from inbox_assets.home.paths import Home
 
 _FOR_THE_PROCESS = ExitStack()
 
@@ -14,8 +14,8 @@ _FOR_THE_PROCESS = ExitStack()
 def defs() -> dg.Definitions:
     # Importing Dagster makes a million objects and no garbage.
     gc.set_threshold(100_000, 20, 20)
+    from inbox_assets.home.project import Project
     from inbox_assets.orchestration import build
-    from inbox_assets.project import Project
 
     project = Project.read(Home.locate())
     if project.home.demo.exists():

@@ -9,7 +9,8 @@ import traceback
 from pathlib import Path
 
 from inbox_assets import disk
-from inbox_assets.model import Finding, printable
+from inbox_assets.findings import Finding
+from inbox_assets.words import printable
 
 
 class InboxError(Exception):
@@ -42,6 +43,18 @@ class BadFile(InboxError):
     ) -> None:
         super().__init__(message)
         self.finding = Finding(code, message, file=file, line=line, column=column)
+
+
+class StartOver(Exception):
+    """A later batch contradicts what the first one suggested: read the file again.
+
+    `settled` holds what is now known, such as the decimal mark. The next reading gets it
+    back, with all that earlier readings settled, and must not raise for the same reason again.
+    """
+
+    def __init__(self, settled: dict[str, str]) -> None:
+        super().__init__(", ".join(settled))
+        self.settled = settled
 
 
 def finding_of(error: InboxError) -> Finding:

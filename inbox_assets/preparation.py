@@ -2,25 +2,34 @@
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy, ConfigError
-from inbox_assets.former import orphans
-from inbox_assets.inbox import Inbox
-from inbox_assets.modelling import build
-from inbox_assets.publishing import workspace
-from inbox_assets.publishing.export import export
+from inbox_assets.home.former import orphans
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project, prepared_errors
 from inbox_assets.warehouse import catalog
 from inbox_assets.warehouse.store import RESHAPED
 
-if TYPE_CHECKING:
-    from inbox_assets.project import Project
+
+def prepare(inbox: Inbox, project: Project) -> None:
+    """Make the folders, the tables and the catalog, unless they are as this project needs.
+
+    Afterwards `project.errors` also holds what only running a query could show.
+    """
+    if (errors := prepared_errors(project.home, project.stamp)) is None:
+        errors = _make(inbox, project)
+    read = project.read_errors
+    project.errors, project.found_by_trying = read | errors, errors.keys() - read.keys()
 
 
-def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
+def _make(inbox: Inbox, project: Project) -> dict[str, str]:
     """Returns why each feed or model that cannot be used cannot."""
+    from inbox_assets.modelling import build
+    from inbox_assets.publishing import workspace
+    from inbox_assets.publishing.export import export
+
     home, whole = inbox.home, True
     with workspace.disk_faults(), inbox.lock("inbox", "load"):
         export(inbox)
@@ -54,7 +63,7 @@ def prepare(inbox: Inbox, project: "Project") -> dict[str, str]:
     return errors
 
 
-def _perhaps_renamed(inbox: Inbox, project: "Project") -> dict[str, str]:
+def _perhaps_renamed(inbox: Inbox, project: Project) -> dict[str, str]:
     """A new feed would load a lost one's files again, and the people who were erased from it."""
     if not (lost := orphans(inbox)):
         return {}

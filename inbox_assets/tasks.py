@@ -14,12 +14,12 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.corrections import backfill, moving
 from inbox_assets.corrections.rollback import finish_withdrawals
 from inbox_assets.errors import Busy, InboxError, explained
-from inbox_assets.former import former_feeds
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.former import former_feeds
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
+from inbox_assets.ledger.life import State
 from inbox_assets.loading.load import load
 from inbox_assets.loading.retries import hurry
-from inbox_assets.model import State
-from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
 from inbox_assets.privacy.erase import finish_erasures
 from inbox_assets.publishing.export import export

@@ -10,6 +10,7 @@ from datetime import date
 from functools import partial
 
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.intake.archive import archived
 from inbox_assets.intake.dating import backfill_command
 from inbox_assets.ledger.delivery import Delivery, in_order
@@ -19,11 +20,11 @@ from inbox_assets.loading.counting import RowCounter, in_temiz
 from inbox_assets.loading.layout import lay_out
 from inbox_assets.loading.standing import Comparison, as_read
 from inbox_assets.loading.surroundings import Surroundings
-from inbox_assets.model import Finding, days_named, rows_of_days
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.words import days_named, rows_of_days
 
 
 @contextmanager

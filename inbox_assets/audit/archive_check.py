@@ -8,19 +8,20 @@ from inbox_assets.corrections.dry_run import dry_reader
 from inbox_assets.errors import BadFile
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.gates.history import History
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.archive import archived
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.loading.decider import Decider
 from inbox_assets.loading.judging import judge
-from inbox_assets.model import State, counted, days_named, rows_of_days
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.reading.findings import reason
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import BadExpression, Rows
+from inbox_assets.words import counted, days_named, rows_of_days
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,15 @@ from datetime import date
 import pyarrow as pa
 
 from inbox_assets.audit.account import reread
+from inbox_assets.findings import Finding
 from inbox_assets.intake import naming
 from inbox_assets.ledger.delivery import Delivery, in_order
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter
 from inbox_assets.loading.evidence import Evidence
 from inbox_assets.loading.layout import lay_out
 from inbox_assets.loading.standing import Around, Comparison, as_read
-from inbox_assets.model import Finding, State
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin

@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import layer_name
 from inbox_assets.errors import InboxError
+from inbox_assets.findings import Finding
 from inbox_assets.intake.dating import backfill_command
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.model import Finding, days_named
 from inbox_assets.publishing.summary import unread_columns
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.warehouse.reshape import conform
 from inbox_assets.warehouse.spool import read_batches
+from inbox_assets.words import days_named
 
 
 def summaries(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import printable
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.warehouse import sql
+from inbox_assets.words import printable
 
 
 def trace(

@@ -15,13 +15,16 @@ from inbox_assets.audit.account import Account
 from inbox_assets.audit.second_look import second_look
 from inbox_assets.audit.summaries import summaries
 from inbox_assets.config.feed import layer_name
-from inbox_assets.inbox import Inbox
+from inbox_assets.config.model_keys import model_key
+from inbox_assets.findings import Finding
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import OPEN, Delivery
-from inbox_assets.model import Finding, State, model_key, printable
+from inbox_assets.ledger.life import State
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.warehouse.store import StoredTable
+from inbox_assets.words import printable
 
 _RESTORE = "Restore it from a backup"
 

@@ -20,9 +20,9 @@ from inbox_assets.cli import (
     status,
 )
 from inbox_assets.cli.output import JSON_WANTED, show_report
-from inbox_assets.config.home import Home
 from inbox_assets.errors import InboxError, TransientError, explained, finding_of
-from inbox_assets.model import Report
+from inbox_assets.findings import Report
+from inbox_assets.home.paths import Home
 
 _SECTIONS = {
     "Start": [start.demo, start.init, infer.infer, check.check, doctor.doctor],

@@ -8,8 +8,8 @@ import click
 
 from inbox_assets.cli.load import WHY
 from inbox_assets.cli.output import DAY, cell, json_option, say, show_json
-from inbox_assets.config.home import Home
-from inbox_assets.model import counted
+from inbox_assets.home.paths import Home
+from inbox_assets.words import counted
 
 _PART = click.option("--part", help="Which part, where the day has several.")
 _LIMIT = click.option(

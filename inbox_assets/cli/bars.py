@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from inbox_assets.model import Progress
+from inbox_assets.progress import Progress
 
 
 class Bars(Progress):

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from inbox_assets.cli.output import json_option, say, show_json, show_report, to_json
-from inbox_assets.config.home import Home
-from inbox_assets.model import Finding, Report, counted, rows_of_days
+from inbox_assets.findings import Finding, Report
+from inbox_assets.home.paths import Home
+from inbox_assets.words import counted, rows_of_days
 
 if TYPE_CHECKING:
     from inbox_assets.config.feed import Feed
@@ -63,7 +64,7 @@ def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Re
     with ExitStack() as stack:
         bars, inbox = stack.enter_context(closing(Bars())), None
         if (home.private / "tables").exists():
-            from inbox_assets.inbox import Inbox
+            from inbox_assets.home.inbox import Inbox
 
             inbox = stack.enter_context(Inbox(home))
         report = check_file(

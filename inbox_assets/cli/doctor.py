@@ -5,8 +5,8 @@ import sys
 import click
 
 from inbox_assets.cli.output import json_option, say, show_report
-from inbox_assets.config.home import Home
-from inbox_assets.model import Finding, Report
+from inbox_assets.findings import Finding, Report
+from inbox_assets.home.paths import Home
 
 
 @click.command()
@@ -41,7 +41,7 @@ def _examine(home: Home, quiet: bool) -> Report:
 def _verify(home: Home, quiet: bool) -> Report:
     from inbox_assets.audit.verify import verify_feed, verify_model
     from inbox_assets.cli.session import session
-    from inbox_assets.former import former_feeds
+    from inbox_assets.home.former import former_feeds
     from inbox_assets.publishing.workspace import opened
 
     with session(home) as (inbox, project):

@@ -3,7 +3,7 @@
 import click
 
 from inbox_assets.cli.output import say
-from inbox_assets.config.home import Home
+from inbox_assets.home.paths import Home
 
 
 @click.command()

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from inbox_assets.cli.bars import Bars
-from inbox_assets.config.home import Home
 from inbox_assets.errors import BadFile, ConfigError
-from inbox_assets.model import printable
+from inbox_assets.home.paths import Home
+from inbox_assets.words import printable
 
 
 @click.command()

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from inbox_assets.cli.output import DAY, json_option, say
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
+from inbox_assets.home.paths import Home
 
 WHY = click.option(
     "--reason", "--why", "why", default="", metavar="TEXT", help="Goes on record with your name."
@@ -112,7 +112,7 @@ def replay(
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
     from inbox_assets.corrections import replay as resolve
-    from inbox_assets.model import State
+    from inbox_assets.ledger.life import State
 
     if not failed and not accept:
         raise click.UsageError("Say which: --failed, or --accept DELIVERY.")

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import click
 
 from inbox_assets import disk
-from inbox_assets.model import Report, printable
+from inbox_assets.findings import Report
+from inbox_assets.words import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 JSON_WANTED = "inbox_assets.json"

@@ -13,17 +13,19 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from inbox_assets.cli.output import say, show_report
 from inbox_assets.cli.session import session
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError, InboxError, TransientError, finding_of
+from inbox_assets.findings import Finding, Report
 from inbox_assets.health.deliveries import advice_for
 from inbox_assets.health.problem import Kind
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import Home
+from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect_all
 from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.loading.retries import hurry
-from inbox_assets.model import Finding, Report, State, counted
-from inbox_assets.project import Project
 from inbox_assets.publishing.export import export
+from inbox_assets.words import counted
 
 if TYPE_CHECKING:
     from inbox_assets.orchestration.launch import Launcher

@@ -6,8 +6,8 @@ from collections import Counter
 import click
 
 from inbox_assets.cli.output import json_option, say, show_json, write_page
-from inbox_assets.config.home import Home
 from inbox_assets.errors import TransientError
+from inbox_assets.home.paths import Home
 
 
 @click.command()
@@ -31,7 +31,7 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
     from inbox_assets import tasks
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
-    from inbox_assets.former import former_feeds
+    from inbox_assets.home.former import former_feeds
     from inbox_assets.privacy.erase import find, record
     from inbox_assets.publishing.workspace import opened
 

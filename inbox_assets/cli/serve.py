@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from inbox_assets.cli.output import say
-from inbox_assets.config.home import Home
+from inbox_assets.config.model_keys import model_key
 from inbox_assets.errors import Busy, ConfigError
-from inbox_assets.model import model_key
+from inbox_assets.home.paths import Home
 
 HOST = click.option("--host", default="127.0.0.1", show_default=True, help="The UI has no login.")
 PORT = click.option("--port", default=3000, type=click.IntRange(1, 65535), help="Default: 3000.")
@@ -26,8 +26,9 @@ def serve(home: Home, host: str, port: int) -> None:
 
 def serve_home(home: Home, host: str, port: int, then: Callable[[str], object] = str) -> None:
     from inbox_assets.cli.session import session
-    from inbox_assets.orchestration import instance, runs
-    from inbox_assets.orchestration import serve as dagster
+    from inbox_assets.orchestration import runs
+    from inbox_assets.serving import instance
+    from inbox_assets.serving import serve as dagster
 
     with session(home, partners=True) as (inbox, project), ExitStack() as stack:
         try:
@@ -80,7 +81,7 @@ def _metrics(home: Home, host: str, wanted: int | None, default: int) -> Iterato
 def worker(home: Home, concurrency: int) -> None:
     """Take loads from `serve`, as one of several machines."""
     from inbox_assets.cli.session import session
-    from inbox_assets.orchestration import cluster, instance
+    from inbox_assets.serving import cluster, instance
 
     with session(home) as (_, project):
         instance.open_instance(home, project.settings).dispose()
@@ -95,7 +96,7 @@ def move_ledger(home: Home) -> None:
 
     Stop `serve` and cron first.
     """
-    from inbox_assets.inbox import Inbox
+    from inbox_assets.home.inbox import Inbox
     from inbox_assets.ledger.move import move_to_postgres
 
     if not (url := home.settings().ledger_url):

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from inbox_assets import preparation
 from inbox_assets.cli.bars import Bars
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
-from inbox_assets.project import Project
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import Home
+from inbox_assets.home.project import Project
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def session(
         bars = stack.enter_context(closing(Bars()))
         inbox = stack.enter_context(Inbox(home, progress=bars))
         if prepare:
-            project.prepare(inbox)
+            preparation.prepare(inbox, project)
         if partners and home.demo.exists():
             from inbox_assets.demo.partner import supplier
 

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from inbox_assets.cli.output import show_table, to_json
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
+from inbox_assets.home.paths import Home
 
 
 @click.command()
@@ -18,7 +18,7 @@ def sql(home: Home, query: str, as_json: bool) -> None:
     """Query the warehouse. Times are shown in UTC."""
     import duckdb
 
-    from inbox_assets.project import prepared_errors
+    from inbox_assets.home.project import prepared_errors
     from inbox_assets.warehouse.sql import connect
 
     if prepared_errors(home, home.stamp()) is None:

@@ -12,8 +12,8 @@ import click
 from inbox_assets.cli.output import say
 from inbox_assets.cli.serve import HOST, PORT, serve_home
 from inbox_assets.clock import Clock
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError, TransientError
+from inbox_assets.home.paths import Home
 
 _STARTER = Path(__file__).parents[1] / "starter"
 

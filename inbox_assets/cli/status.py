@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from inbox_assets.cli.output import json_option, say, show_json, write_page
-from inbox_assets.config.home import Home
 from inbox_assets.health.problem import Kind, Problem
-from inbox_assets.model import printable
+from inbox_assets.home.paths import Home
+from inbox_assets.words import printable
 
 if TYPE_CHECKING:
     from inbox_assets.health.survey import Survey

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from inbox_assets.config.base import KeyProblem, Many, Section, Share, share
-from inbox_assets.model import Severity
+from inbox_assets.findings import Severity
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from inbox_assets.config.base import Duration, KeyProblem, Locale, Many, Section, TimeZone, Variable
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import ConfigError
-from inbox_assets.model import Severity
+from inbox_assets.findings import Severity
 
 
 class Address(Section):

@@ -14,6 +14,7 @@ from inbox_assets import disk
 from inbox_assets.clock import Clock
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding, Report
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.gates.history import History
 from inbox_assets.intake import naming
@@ -21,16 +22,16 @@ from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.loading.decide import decide
 from inbox_assets.loading.judging import judge
 from inbox_assets.loading.standing import Around, Comparison, as_read
-from inbox_assets.model import Finding, Report, printable
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine
+from inbox_assets.words import printable
 
 if TYPE_CHECKING:
-    from inbox_assets.inbox import Inbox
+    from inbox_assets.home.inbox import Inbox
 
 OnRows = Callable[[str, pa.RecordBatch], None]
 _LATEST = 2**62

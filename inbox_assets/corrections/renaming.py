@@ -8,15 +8,15 @@ from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.config.feed import check_name
-from inbox_assets.config.home import FOLDERS
 from inbox_assets.errors import ConfigError
-from inbox_assets.former import former_feeds
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.former import former_feeds
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import FOLDERS
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.model import counted, printable
 from inbox_assets.publishing.sweep import sweep_now
 from inbox_assets.publishing.workspace import journalled, recover
 from inbox_assets.warehouse.store import Move
+from inbox_assets.words import counted, printable
 
 
 def rename(inbox: Inbox, old: str, new: str, collected: Collection[Path]) -> None:

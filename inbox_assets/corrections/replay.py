@@ -6,14 +6,13 @@ from datetime import date
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.fetch import is_here
 from inbox_assets.intake.versions import as_it_is, is_edited, next_version
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, Outcome, in_order
-from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.life import State, Step
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import State
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.workspace import Workspace
 

@@ -10,10 +10,9 @@ from inbox_assets.intake.archive import archived
 from inbox_assets.intake.dating import Dating, backfill_command
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.delivery import OPEN, Delivery, in_order
-from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.life import State, Step
 from inbox_assets.loading.decide import refuse
 from inbox_assets.loading.layout import with_cover
-from inbox_assets.model import State
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.findings import reason

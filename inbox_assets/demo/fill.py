@@ -4,10 +4,10 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from inbox_assets.config.home import Home
 from inbox_assets.demo.partner import supplier
 from inbox_assets.demo.samples import DAYS, samples
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import Home
 
 _FILES = Path(__file__).with_name("files")
 

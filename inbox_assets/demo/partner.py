@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from inbox_assets.config.home import Home
+from inbox_assets.home.paths import Home
 from inbox_assets.sources.loopback import LoopbackSftpServer
 
 

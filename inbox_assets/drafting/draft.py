@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 _WIDTH = 100
 _BARE = re.compile(r"(?!(?i:null|true|false)$)[^\W\d][\w/]*|[0-9]+[dhms]?")

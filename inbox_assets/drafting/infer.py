@@ -20,9 +20,11 @@ from inbox_assets.drafting.grouping import Source
 from inbox_assets.drafting.samples import Sample, read_sample, with_format
 from inbox_assets.drafting.trial import Trial, try_sample
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.unwrap import unwrap
-from inbox_assets.model import Finding, Progress, printable
+from inbox_assets.progress import Progress
+from inbox_assets.words import printable
 
 _MOST_NOTES = 10
 

@@ -12,12 +12,12 @@ import pyarrow as pa
 from inbox_assets.config.columns import Column
 from inbox_assets.drafting.widths import fixed_widths
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, Notes, Request, until_settled
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.text.utf8 import UnknownEncoding
 from inbox_assets.formats.totals import FOOTER, is_labelled
-from inbox_assets.model import Finding
 from inbox_assets.values.buffers import numbers_of, strings_of
 from inbox_assets.values.cells import Cells, tidy
 

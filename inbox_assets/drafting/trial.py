@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Notes, Request, until_settled
 from inbox_assets.formats.reader import read
-from inbox_assets.model import Finding
 from inbox_assets.reading.fields import typer_for
 from inbox_assets.reading.reader import request_for
 

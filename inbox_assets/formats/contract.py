@@ -10,7 +10,8 @@ import pyarrow as pa
 from inbox_assets.config.columns import Column, FieldSpec
 from inbox_assets.config.format import Format
 from inbox_assets.config.limits import Limits
-from inbox_assets.model import Finding, StartOver
+from inbox_assets.errors import StartOver
+from inbox_assets.findings import Finding
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from inbox_assets.config.base import fold
 from inbox_assets.config.columns import Column
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Request
-from inbox_assets.model import quoted
+from inbox_assets.words import quoted
 
 HEAD_ROWS = 200
 """How many rows from the top may hold the header."""

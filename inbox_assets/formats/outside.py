@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Fault, FieldText, Notes, Request
 from inbox_assets.formats.header import Layout, Row, filled, is_value
-from inbox_assets.model import Finding
 
 
 class Outside:

@@ -10,7 +10,7 @@ from inbox_assets.config.format import Format
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.sniff import sniff
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 
 @dataclass(frozen=True)

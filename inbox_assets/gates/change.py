@@ -6,9 +6,9 @@ from decimal import Decimal
 import pyarrow as pa
 
 from inbox_assets.config.gates import ChangeGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates.history import History
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass
 from inbox_assets.warehouse.engine import BadExpression, Engine, Rows

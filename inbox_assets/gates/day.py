@@ -3,10 +3,11 @@
 import pyarrow.compute as pc
 
 from inbox_assets.config.gates import DayGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict, counted
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass, days_of
+from inbox_assets.words import counted
 
 
 def own_day(reading: Reading, rows: TablePass, gate: DayGate) -> Verdict:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.gates import TotalsGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates import change, totals
 from inbox_assets.gates.day import own_day
 from inbox_assets.gates.expressions import blaming, is_personal
@@ -14,11 +15,11 @@ from inbox_assets.gates.history import History
 from inbox_assets.gates.rejected import rejected_count
 from inbox_assets.gates.rows import row_count
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict, counted
 from inbox_assets.reading import schemas
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass
 from inbox_assets.warehouse.engine import Engine, Rows
+from inbox_assets.words import counted
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.warehouse.spool import read_batches
 
 if TYPE_CHECKING:
-    from inbox_assets.inbox import Inbox
+    from inbox_assets.home.inbox import Inbox
 
 
 class History:

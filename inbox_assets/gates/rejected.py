@@ -1,8 +1,9 @@
 """The `rejected` gate: how many bad rows a delivery may have."""
 
 from inbox_assets.config.gates import RejectedGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict, counted
+from inbox_assets.words import counted
 
 
 def rejected_count(rejected: int, rows: int, gate: RejectedGate, table: str) -> Verdict:

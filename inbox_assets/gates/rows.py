@@ -1,8 +1,9 @@
 """The `rows` gate: a size that the feed declares."""
 
 from inbox_assets.config.gates import RowsGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict, counted
+from inbox_assets.words import counted
 
 
 def row_count(rows: int, gate: RowsGate, table: str = "") -> Verdict:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from datetime import date
 
 from inbox_assets.config.gates import ShrinkGate
+from inbox_assets.findings import Verdict
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.model import Verdict, counted, rows_of_days
+from inbox_assets.words import counted, rows_of_days
 
 
 def shrinkage(

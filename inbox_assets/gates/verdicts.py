@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from inbox_assets.config.gates import Gate
-from inbox_assets.model import Verdict
+from inbox_assets.findings import Verdict
 
 Figure = int | float | Decimal | None
 

@@ -4,9 +4,9 @@ import posixpath
 
 from inbox_assets.errors import InboxError
 from inbox_assets.handover.server import Server, Stop
-from inbox_assets.model import listed, printable
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.grouping import Group
+from inbox_assets.words import listed, printable
 
 _MOST_NAMED = 20
 

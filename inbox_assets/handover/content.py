@@ -9,7 +9,7 @@ from inbox_assets.config.feed import Feed, parse_feed
 from inbox_assets.config.profile import Profile
 from inbox_assets.config.yaml_file import read_text
 from inbox_assets.errors import ConfigError
-from inbox_assets.model import Finding
+from inbox_assets.findings import Finding
 
 Contract = Callable[[Path], list[Finding]]
 """What is wrong with a file. Warnings alone leave it valid."""

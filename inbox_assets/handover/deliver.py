@@ -11,16 +11,17 @@ from inbox_assets import disk
 from inbox_assets.clock import Clock
 from inbox_assets.config.profile import load_profile
 from inbox_assets.errors import InboxError, TransientError, explained, finding_of
+from inbox_assets.findings import Finding, Report
 from inbox_assets.handover.claim import choose, claim
 from inbox_assets.handover.content import Contract, load_contract
 from inbox_assets.handover.finish import finish, reunite
 from inbox_assets.handover.server import Server, Stop
-from inbox_assets.model import Finding, Report, printable
 from inbox_assets.sources.connect import profile_places
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.download import Changed, download
 from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.sftp import SftpSource
+from inbox_assets.words import printable
 
 
 def deliver(path: Path, clock: Clock) -> Report:

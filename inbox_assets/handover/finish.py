@@ -2,11 +2,12 @@
 
 import posixpath
 
+from inbox_assets.findings import Finding
 from inbox_assets.handover.server import Server
-from inbox_assets.model import Finding, printable
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.places import Stamp, final_name
 from inbox_assets.sources.stranded import beside, stranded
+from inbox_assets.words import printable
 
 
 def finish(server: Server, files: list[Entry], *, valid: bool) -> list[str]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.schema_file import SchemaFile, exact_number
-from inbox_assets.model import Finding
 
 _MOST_FINDINGS = 100
 # A schema judges the document whole, so it is held in memory.

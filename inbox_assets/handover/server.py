@@ -8,10 +8,11 @@ from typing import TypeVar
 from inbox_assets.clock import Clock
 from inbox_assets.config.profile import ProfileKeys
 from inbox_assets.errors import InboxError, TransientError
-from inbox_assets.model import Finding, printable
+from inbox_assets.findings import Finding
 from inbox_assets.sources.contract import Entry, Source
 from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.places import LOGIN_DIRECTORY, Places
+from inbox_assets.words import printable
 
 T = TypeVar("T")
 

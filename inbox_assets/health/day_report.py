@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Severity, Verdict, blocked
 from inbox_assets.health.deliveries import advice_for
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Day, Slot
 from inbox_assets.loading.evidence import WARNINGS
-from inbox_assets.model import Severity, Verdict, blocked
 
 _SHOWN = 10
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
 from inbox_assets.health.problem import Kind, Problem, checks_page
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Sighting
-from inbox_assets.model import State, counted, listed, printable, rows_of_days
+from inbox_assets.words import counted, listed, printable, rows_of_days
 
 _STUCK_AFTER = timedelta(minutes=30)
 _WARNINGS_LAST = timedelta(days=3)

@@ -12,18 +12,18 @@ from pathlib import Path
 from inbox_assets.alerts import channels
 from inbox_assets.config.base import local_file
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.home import FOLDERS
 from inbox_assets.config.settings import Channel
 from inbox_assets.errors import ConfigError, explained
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import FOLDERS
+from inbox_assets.home.project import Project
 from inbox_assets.intake import naming
 from inbox_assets.intake.connection import SHORT_WAIT, Connection
 from inbox_assets.intake.walk import own_directories, visible
-from inbox_assets.model import counted, printable
-from inbox_assets.project import Project
 from inbox_assets.reading.erased import Erased
 from inbox_assets.sources.connect import describe
 from inbox_assets.sources.contract import Entry
+from inbox_assets.words import counted, printable
 
 _LEAST_FREE = 100 * 2**20
 _MOST_LISTINGS = 30

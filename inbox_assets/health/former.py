@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 
-from inbox_assets.former import former_feeds
 from inbox_assets.health import passes
 from inbox_assets.health.problem import Kind, Problem
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.former import former_feeds
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.intake.naming import is_litter
-from inbox_assets.model import listed, printable
-from inbox_assets.project import Project
+from inbox_assets.words import listed, printable
 
 
 def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:

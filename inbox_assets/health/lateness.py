@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.health.problem import Kind, Problem, checks_page
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import listed
+from inbox_assets.words import listed
 
 
 def expected_since(inbox: Inbox, feed: Feed) -> date:

@@ -9,10 +9,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from inbox_assets.health.problem import Kind
 from inbox_assets.health.survey import Survey
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.delivery import OPEN
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 _COUNTERS = {
     "rows": "Rows loaded into temiz.",

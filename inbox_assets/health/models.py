@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from inbox_assets.findings import Severity
 from inbox_assets.health.problem import Kind, Problem, checks_page
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import Severity, days_named
-from inbox_assets.project import Project
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
+from inbox_assets.words import days_named
 
 if TYPE_CHECKING:
-    from inbox_assets.modelling.graph import Model
+    from inbox_assets.home.models import Model
 
 _RECENT = timedelta(days=3)
 

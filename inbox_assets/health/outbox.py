@@ -13,7 +13,7 @@ from inbox_assets.alerts import channels
 from inbox_assets.config.settings import Channel
 from inbox_assets.errors import InboxError
 from inbox_assets.health.problem import Kind, Problem
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import Alert
 

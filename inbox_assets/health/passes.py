@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy
 from inbox_assets.health.problem import Kind, Problem, checks_page
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.collect import next_scan
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Sighting
-from inbox_assets.model import State, counted, printable
+from inbox_assets.words import counted, printable
 
 _LONGEST_GAP = timedelta(days=1)
 

@@ -5,7 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Any, Self
 
-from inbox_assets.model import Severity
+from inbox_assets.findings import Severity
 
 
 class Kind(StrEnum):

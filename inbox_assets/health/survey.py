@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.model_keys import model_name
 from inbox_assets.errors import InboxError
 from inbox_assets.health import deliveries, former, lateness, models, passes
 from inbox_assets.health.problem import Kind, Problem, checks_page
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import backfill_command
 from inbox_assets.intake.scan import peek
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import counted, model_name, quoted
-from inbox_assets.project import Project
+from inbox_assets.words import counted, quoted
 
 _RECENT = timedelta(days=3)
 

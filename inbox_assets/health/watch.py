@@ -8,7 +8,7 @@ from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.health import outbox
 from inbox_assets.health.problem import OPERATIONAL, Kind
 from inbox_assets.health.survey import Survey
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 
 _BEAT = timedelta(minutes=1)
 

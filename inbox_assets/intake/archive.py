@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from inbox_assets import disk
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.ledger.delivery import Delivery, File
-from inbox_assets.model import State
+from inbox_assets.ledger.life import State
 from inbox_assets.sources.places import final_name
 
 REPORTS = (".report.json", ".report.html")

@@ -9,11 +9,11 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
 from inbox_assets.intake import naming
 from inbox_assets.intake.connection import Connection
-from inbox_assets.model import printable
 from inbox_assets.sources import connect
 from inbox_assets.sources.contract import Entry, mail_of
 from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.places import read_stamp
+from inbox_assets.words import printable
 
 
 @dataclass(frozen=True)

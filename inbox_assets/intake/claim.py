@@ -15,13 +15,13 @@ from datetime import date, datetime
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.naming import Identity
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.ledger.records import Sighting
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 
 @dataclass(frozen=True)

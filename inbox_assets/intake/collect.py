@@ -6,22 +6,12 @@ from datetime import datetime, timedelta
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import LONG_WAIT, SHORT_WAIT, Connection
 from inbox_assets.intake.scan import scan
 from inbox_assets.ledger.records import Scan
-from inbox_assets.sources.connect import describe
 
 _AFTER_A_FAULT = timedelta(minutes=1)
-
-
-def neighbours_of(feeds: Mapping[str, Feed]) -> dict[str, list[Feed]]:
-    """For each feed, the others that share its source."""
-    places = {name: describe(feed.source, feed.root, name) for name, feed in feeds.items()}
-    return {
-        name: [feeds[other] for other in feeds if other != name and places[other] == places[name]]
-        for name in feeds
-    }
 
 
 def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:

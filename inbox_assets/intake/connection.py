@@ -8,7 +8,7 @@ from typing import Self
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy, ConfigError, InboxError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import File
 from inbox_assets.sources import connect
 from inbox_assets.sources.contract import Entry, Source

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from inbox_assets.config.feed import Feed, parse_feed
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
+from inbox_assets.home.paths import Home
 from inbox_assets.intake import naming
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.queries import Ledger

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.errors import BadFile, TransientError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.stability import wait_for
 from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.ledger.life import Step
-from inbox_assets.model import printable
 from inbox_assets.sources.download import Changed, download
+from inbox_assets.words import printable
 
 _LOOKS = 3
 

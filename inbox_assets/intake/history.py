@@ -10,13 +10,14 @@ from pathlib import Path
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
+from inbox_assets.findings import Finding
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake import naming
 from inbox_assets.intake.candidates import candidates
 from inbox_assets.intake.claim import Arrival, intend, settle
 from inbox_assets.intake.connection import Connection, file_of
-from inbox_assets.model import Finding, printable
 from inbox_assets.sources.contract import Entry
+from inbox_assets.words import printable
 
 
 def import_files(

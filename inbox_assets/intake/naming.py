@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.ledger.delivery import Delivery, Naming
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 _UNFINISHED = (".part", ".tmp", ".swp", ".filepart", ".crdownload")
 

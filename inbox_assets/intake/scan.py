@@ -9,7 +9,7 @@ from pathlib import Path
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake import naming, watch
 from inbox_assets.intake.candidates import Candidate, candidates
 from inbox_assets.intake.claim import Arrival, claim, settle
@@ -19,8 +19,8 @@ from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Scan, Sighting
-from inbox_assets.model import printable
 from inbox_assets.sources.contract import Entry
+from inbox_assets.words import printable
 
 _UNSTABLE = "It has not yet held still for `files.stable_for`, so it may still be growing."
 _NAME_HELD = "An earlier file of its name is still in the claim directory."

@@ -6,7 +6,7 @@ from typing import Any
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, File
 

@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from inbox_assets import disk
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.versions import next_version
 from inbox_assets.ledger.delivery import OPEN, Delivery
-from inbox_assets.model import State
+from inbox_assets.ledger.life import State
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.folder import FolderSource
 

@@ -6,8 +6,9 @@ from datetime import date, datetime, timedelta
 from functools import cmp_to_key
 from typing import Any, Literal
 
+from inbox_assets.findings import Finding, Verdict
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.windows import EARLIEST, LATEST, WHOLE_DAY, Windows
-from inbox_assets.model import Finding, State, Verdict
 
 OPEN = (State.PENDING, State.DOWNLOADING, State.PARSING, State.DELIVERING, State.FAILED)
 """The states from which work is still to be done."""

@@ -1,8 +1,18 @@
 """A delivery's life: the named steps from state to state. No state changes in any other way."""
 
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
-from inbox_assets.model import State
+
+class State(StrEnum):
+    PENDING = "pending"
+    DOWNLOADING = "downloading"
+    PARSING = "parsing"
+    DELIVERING = "delivering"
+    FINISHED = "finished"
+    FAILED = "failed"
+    QUARANTINED = "quarantined"
+    SKIPPED = "skipped"
+    WITHDRAWN = "withdrawn"
 
 
 class Step(Enum):

@@ -11,6 +11,7 @@ from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes, chunks
 from inbox_assets.ledger.database import Database
 from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import (
     Alert,
     Day,
@@ -22,7 +23,6 @@ from inbox_assets.ledger.records import (
     Sighting,
     Slot,
 )
-from inbox_assets.model import State
 
 R = TypeVar("R")
 _D = schema.deliveries.c

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from inbox_assets.findings import Finding, Verdict
 from inbox_assets.ledger.windows import WHOLE_DAY, Windows
-from inbox_assets.model import Finding, Verdict
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Date, Index, Integer, String, Table, Text
 
+from inbox_assets.findings import Finding, Verdict
 from inbox_assets.ledger.delivery import Cover, File, Outcome
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.windows import WHOLE_DAY
-from inbox_assets.model import Finding, State, Verdict
 
 VERSION = 2
 

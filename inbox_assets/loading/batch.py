@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from inbox_assets import disk
 from inbox_assets.errors import BadFile, ConfigError, TransientError, explained
+from inbox_assets.findings import Finding
 from inbox_assets.gates.gatekeeper import Context
 from inbox_assets.gates.history import History
 from inbox_assets.intake import naming
@@ -13,10 +14,10 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import Dating, backfill_command
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
 from inbox_assets.ledger.delivery import Delivery, Outcome
+from inbox_assets.ledger.life import State
 from inbox_assets.loading.decide import recorded, refuse
 from inbox_assets.loading.decider import Decider
 from inbox_assets.loading.judging import judge
-from inbox_assets.model import Finding, State
 from inbox_assets.publishing.completeness import read_manifest
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.publication import Publication

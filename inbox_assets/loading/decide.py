@@ -11,15 +11,16 @@ from datetime import date
 from typing import Any
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Finding, Verdict, blocked
 from inbox_assets.gates.shrink import shrinkage
 from inbox_assets.ledger.delivery import Delivery, Outcome
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import Windows, common, without
 from inbox_assets.loading.evidence import WARNINGS, Evidence
 from inbox_assets.loading.judging import Judged, accepted
 from inbox_assets.loading.layout import with_cover
 from inbox_assets.loading.standing import Standing
-from inbox_assets.model import Finding, State, Verdict, blocked
 from inbox_assets.publishing.decision import Cut, Decision
 from inbox_assets.reading.findings import first_of_each_kind, reason, unreadable, verdict_finding
 

@@ -6,8 +6,9 @@ from datetime import date
 from functools import partial
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery, Outcome
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.counting import RowCounter, in_temiz
 from inbox_assets.loading.decide import decide, recorded
@@ -16,7 +17,6 @@ from inbox_assets.loading.judging import Judged
 from inbox_assets.loading.layout import meets
 from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.loading.surroundings import Surroundings
-from inbox_assets.model import State
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.reading.findings import unreadable

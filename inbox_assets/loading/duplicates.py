@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Finding
 from inbox_assets.intake import naming
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.queries import Ledger
-from inbox_assets.model import Finding, State
 from inbox_assets.publishing.day_changes import DayChanges
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from inbox_assets.errors import InboxError
+from inbox_assets.findings import Verdict
 from inbox_assets.intake.archive import archive_originals
 from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished
 from inbox_assets.ledger.delivery import Delivery, Outcome
-from inbox_assets.ledger.life import LAST_STEP, Step
-from inbox_assets.model import State, Verdict
+from inbox_assets.ledger.life import LAST_STEP, State, Step
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.workspace import Workspace
 

@@ -7,10 +7,11 @@ from datetime import date
 from itertools import accumulate
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Finding, Severity
 from inbox_assets.intake import naming
 from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.loading.standing import Standing
-from inbox_assets.model import Finding, Severity, counted, days_named, listed, rows_of_days
+from inbox_assets.words import counted, days_named, listed, rows_of_days
 
 WARNINGS = ("fewer_rows", "no_row_back", "moved_key", "rolling", "taken_for_correction", "old_file")
 _GUTTED_DAYS = 3

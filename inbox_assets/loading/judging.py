@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from inbox_assets.findings import Finding, Verdict
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.model import Finding, Verdict
 from inbox_assets.reading.findings import findings_of
 from inbox_assets.reading.reader import Reading
 

@@ -11,10 +11,10 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.dating import Dating
 from inbox_assets.intake.fetch import Vanished, fetch
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.loading import retries
 from inbox_assets.loading.batch import Batch
 from inbox_assets.loading.ending import finish, withdraw_vanished
-from inbox_assets.model import State
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.workspace import Workspace
 

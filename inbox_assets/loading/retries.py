@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from inbox_assets.errors import InboxError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import OPEN, TRIES, Delivery
-from inbox_assets.ledger.life import Step
-from inbox_assets.model import State
+from inbox_assets.ledger.life import State, Step
 
 
 def backoff(attempts: int) -> timedelta:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery

@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
+from inbox_assets.findings import Verdict, blocked
 from inbox_assets.gates import change, totals
 from inbox_assets.gates.rows import row_count
 from inbox_assets.gates.verdicts import verdict
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
-from inbox_assets.model import Verdict, blocked
-from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import plan
 from inbox_assets.publishing.workspace import disk_faults, journalled, recover
 from inbox_assets.warehouse import catalog, sql

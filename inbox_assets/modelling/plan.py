@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.inbox import Inbox
+from inbox_assets.config.model_keys import model_key
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import model_key
-from inbox_assets.modelling.graph import Model
 
 PRUNED = "pruned"
 """In place of a day's inputs, once its rows are past `keep.tables`."""

@@ -9,15 +9,16 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.home import Home
 from inbox_assets.errors import InboxError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import Home
+from inbox_assets.home.project import Project, prepared_errors
 from inbox_assets.ledger.delivery import days_between
-from inbox_assets.model import Progress
 from inbox_assets.orchestration import private, runs, specs
 from inbox_assets.orchestration.events import feed_events, standing_layers
 from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, inbox_key, prefixed
-from inbox_assets.project import Project, prepared_errors
+from inbox_assets.preparation import prepare
+from inbox_assets.progress import Progress
 from inbox_assets.publishing.workspace import opened
 
 
@@ -67,7 +68,7 @@ def step(
             finally:
                 private.unplan_checks(context.instance, run_id)
             if prepared_errors(home, home.stamp()) is None:
-                Project.read(home).prepare(inbox)
+                prepare(inbox, Project.read(home))
     except InboxError as error:
         fail_with([error])
 

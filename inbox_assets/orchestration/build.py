@@ -9,6 +9,7 @@ from dagster_duckdb import DuckDBResource
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.health.survey import shown_at, survey
+from inbox_assets.home.project import Project
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets
 from inbox_assets.orchestration.doorbell import doorbell
@@ -17,7 +18,6 @@ from inbox_assets.orchestration.housekeeping import prune_schedule
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import ENGINE, ON_TIME, inbox_key, prefixed
 from inbox_assets.orchestration.watch import arrival_verdict
-from inbox_assets.project import Project
 from inbox_assets.warehouse import sql
 
 _EVERY_LOOP = 1
@@ -32,7 +32,7 @@ def resources() -> dict[str, Any]:
 def executor(project: Project) -> dg.ExecutorDefinition:
     if not project.settings.broker:
         return dg.in_process_executor
-    from inbox_assets.orchestration.cluster import worker_executor
+    from inbox_assets.serving.cluster import worker_executor
 
     return worker_executor(project.settings)
 

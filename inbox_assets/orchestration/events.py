@@ -9,11 +9,11 @@ from typing import Any
 import dagster as dg
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Verdict
 from inbox_assets.health.day_report import DayReport, day_report
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import Verdict
 from inbox_assets.orchestration import private
 from inbox_assets.orchestration.names import LAYERS, asset_key
 

@@ -7,15 +7,15 @@ from datetime import date
 import dagster as dg
 
 from inbox_assets.errors import InboxError
-from inbox_assets.former import former_feeds
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.former import former_feeds
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.orchestration import runs
 from inbox_assets.orchestration.assets import fail_with
 from inbox_assets.orchestration.events import feed_events, standing_layers
 from inbox_assets.orchestration.models import model_events
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.privacy.prune import Pruned, prune_feed, prune_model
-from inbox_assets.project import Project
 from inbox_assets.publishing.export import export
 from inbox_assets.publishing.workspace import opened
 

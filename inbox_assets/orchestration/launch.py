@@ -12,15 +12,15 @@ import dagster as dg
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.findings import Finding
 from inbox_assets.health.survey import Survey
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import Finding
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.orchestration import build, private, runs, watch
 from inbox_assets.orchestration.assets import feed_assets
-from inbox_assets.orchestration.instance import open_instance
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
-from inbox_assets.project import Project
+from inbox_assets.serving.instance import open_instance
 
 
 class Launcher:

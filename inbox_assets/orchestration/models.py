@@ -9,16 +9,17 @@ import dagster as dg
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
+from inbox_assets.findings import Verdict
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
+from inbox_assets.home.project import Project
 from inbox_assets.ledger.delivery import days_between
-from inbox_assets.model import Progress, Verdict
 from inbox_assets.modelling import build
-from inbox_assets.modelling.graph import Model
 from inbox_assets.orchestration.assets import day_range, fail_with, step
 from inbox_assets.orchestration.events import Event, check_events, news
 from inbox_assets.orchestration.names import ENGINE, TASK_TAG, asset_key, daily, prefixed
 from inbox_assets.orchestration.specs import GATES
-from inbox_assets.project import Project
+from inbox_assets.progress import Progress
 
 
 def feeds_below(project: Project, model: Model) -> list[Feed]:

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from inbox_assets.config.home import Home
+from inbox_assets.home.paths import Home
 from inbox_assets.orchestration import private
 from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG
 

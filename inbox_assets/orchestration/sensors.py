@@ -10,13 +10,14 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.model_keys import model_key
 from inbox_assets.errors import Busy, InboxError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect, is_time_to_scan
-from inbox_assets.model import model_key
 from inbox_assets.orchestration import runs, watch
 from inbox_assets.orchestration.names import prefixed
-from inbox_assets.project import Project
+from inbox_assets.preparation import prepare
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
 PATIENCE = timedelta(seconds=7)
@@ -38,7 +39,7 @@ class Live:
                 if home.stamp() != self._project.stamp:
                     self._project, self._inbox = Project.read(home), None
                 self._inbox = self._inbox or Inbox(home)
-                self._project.prepare(self._inbox)
+                prepare(self._inbox, self._project)
                 self._looked = time.monotonic()
             return self._project, self._inbox
 

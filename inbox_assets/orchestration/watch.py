@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from inbox_assets import tasks
+from inbox_assets.config.model_keys import model_name
 from inbox_assets.errors import InboxError
+from inbox_assets.findings import Verdict
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.health.survey import Survey, shown_at, survey
 from inbox_assets.health.watch import publish_health
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import Verdict, model_name
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.orchestration import private, runs
 from inbox_assets.orchestration.events import evaluation
 from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
-from inbox_assets.project import Project
 
 _OF_THE_INBOX = (
     Kind.BROKEN,

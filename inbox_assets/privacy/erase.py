@@ -12,13 +12,14 @@ import pyarrow as pa
 from inbox_assets import disk
 from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.model_keys import model_key
 from inbox_assets.errors import ConfigError
 from inbox_assets.formats.contract import Batch
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Erasure
-from inbox_assets.model import State, model_key
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.quoted_names import mentions, unquote
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model

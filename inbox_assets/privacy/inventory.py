@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Any
 
 from inbox_assets.config.feed import Feed, layer_name
-from inbox_assets.former import former_feeds
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import counted
-from inbox_assets.project import Project
+from inbox_assets.home.former import former_feeds
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.sources.connect import describe
+from inbox_assets.words import counted
 
 
 def inventory(inbox: Inbox, project: Project) -> list[dict[str, Any]]:

@@ -5,19 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
 from inbox_assets.intake.fetch import has_changed, is_here
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import OPEN, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Day
-from inbox_assets.model import State, printable
-from inbox_assets.modelling.graph import Model
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.privacy.erase import drop_files
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now
 from inbox_assets.publishing.workspace import Workspace, journalled, recover
+from inbox_assets.words import printable
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.config.feed import layer_name
+from inbox_assets.config.model_keys import model_key
 from inbox_assets.config.table import Table
 from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
-from inbox_assets.model import model_key
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now

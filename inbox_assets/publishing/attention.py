@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import QUESTIONS, Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.windows import without
-from inbox_assets.model import State
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.workspace import Workspace
 

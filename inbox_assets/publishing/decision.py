@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
+from inbox_assets.findings import Finding
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Slot
-from inbox_assets.model import Finding, State
 
 
 @dataclass(frozen=True)

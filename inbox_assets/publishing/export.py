@@ -8,7 +8,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from inbox_assets import disk
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import BLOCK
 from inbox_assets.ledger.queries import Ledger

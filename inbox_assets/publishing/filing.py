@@ -4,9 +4,10 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from inbox_assets.findings import Report
 from inbox_assets.intake.archive import REPORTS, destinations
 from inbox_assets.ledger.delivery import Delivery, File, Outcome
-from inbox_assets.model import Report, State
+from inbox_assets.ledger.life import State
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.reader import Reading

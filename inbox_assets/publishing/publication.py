@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from inbox_assets.config.feed import layer_name
+from inbox_assets.findings import Finding
 from inbox_assets.ledger import life
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.ledger.life import Step
+from inbox_assets.ledger.life import State, Step
 from inbox_assets.ledger.records import Day, Slot
-from inbox_assets.model import Finding, State
 from inbox_assets.publishing import differences
 from inbox_assets.publishing.attention import resolved
 from inbox_assets.publishing.completeness import missing_parts

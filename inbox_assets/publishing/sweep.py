@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from inbox_assets import disk
+from inbox_assets.config.model_keys import model_key, model_name
 from inbox_assets.errors import Busy
-from inbox_assets.inbox import Inbox
-from inbox_assets.model import model_key, model_name
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.warehouse.replacing import GRACE, holds_replaced, shed
 from inbox_assets.warehouse.store import StoredTable
 

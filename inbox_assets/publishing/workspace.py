@@ -11,15 +11,14 @@ import pyarrow as pa
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed, layer_name
-from inbox_assets.config.home import FOLDERS
 from inbox_assets.errors import TransientError
 from inbox_assets.gates.gatekeeper import Gatekeeper
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import FOLDERS
 from inbox_assets.intake.archive import roll_forward
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
-from inbox_assets.model import printable
 from inbox_assets.publishing.summary import Summariser
 from inbox_assets.reading import schemas
 from inbox_assets.reading.erased import Erased
@@ -27,6 +26,7 @@ from inbox_assets.reading.reader import Reader
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.warehouse.reshape import settle
 from inbox_assets.warehouse.store import Move, StoredTable
+from inbox_assets.words import printable
 
 
 class Workspace:

@@ -23,7 +23,7 @@ from inbox_assets.ledger.records import Erasure
 from inbox_assets.reading.schemas import WHOLE_ROW
 
 if TYPE_CHECKING:
-    from inbox_assets.inbox import Inbox
+    from inbox_assets.home.inbox import Inbox
 
 _KEY_CHECK = "\0key"
 

@@ -5,9 +5,10 @@ that is glued to the header. All of them are in `_extra` of `ham`, where an eras
 from collections.abc import Mapping
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch
 from inbox_assets.formats.header import is_value, outline
-from inbox_assets.model import Finding, counted, quoted
+from inbox_assets.words import counted, quoted
 
 
 def with_cells(batch: Batch) -> dict[str, bool]:

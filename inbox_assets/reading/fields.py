@@ -9,10 +9,10 @@ from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.format import Format
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, FieldText, Notes, Request, until_settled
 from inbox_assets.formats.encoding import of_head
 from inbox_assets.formats.reader import read
-from inbox_assets.model import Finding
 from inbox_assets.values import Typer
 
 Texts = dict[str, list[FieldText]]

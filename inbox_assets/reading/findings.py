@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.model import Finding, Severity, Verdict, blocked
+from inbox_assets.findings import Finding, Severity, Verdict, blocked
 from inbox_assets.reading.reader import Reading
 from inbox_assets.warehouse.spool import Spool
 

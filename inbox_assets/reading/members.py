@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from inbox_assets.config.base import fold
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.unwrap import Member
-from inbox_assets.model import Finding, printable, quoted
+from inbox_assets.words import printable, quoted
 
 
 def assign(feed: Feed, members: Sequence[Member]) -> tuple[dict[str, list[Member]], list[Finding]]:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import BadFile
+from inbox_assets.errors import BadFile, StartOver
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.header import match_names
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.delivery import days_between
-from inbox_assets.model import Finding, StartOver, printable
 from inbox_assets.reading import fields, members, schemas
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.extra_names import told_names, undeclared, with_cells
@@ -26,6 +26,7 @@ from inbox_assets.reading.table_pass import TablePass
 from inbox_assets.values import Typer
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.warehouse.spool import Spool
+from inbox_assets.words import printable
 
 COMPANION = "_companion"
 """Stands beside the tables' names in `Reading.formats`."""

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.findings import Finding
 from inbox_assets.ledger.delivery import QUESTIONS
-from inbox_assets.model import Finding, printable
 from inbox_assets.reading.findings import examples
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass
 from inbox_assets.reports.pages import page
 from inbox_assets.reports.rejection_words import words_for
+from inbox_assets.words import printable
 
 _LONGEST_VALUE = 300
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.errors import TransientError
-from inbox_assets.model import printable
 from inbox_assets.sources.contract import Entry, Source
+from inbox_assets.words import printable
 
 Progress = Callable[[int, int], None]
 """Takes the bytes that we have, and the bytes in all."""

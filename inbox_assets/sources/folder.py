@@ -9,8 +9,8 @@ from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.errors import ConfigError, TransientError
-from inbox_assets.model import printable
 from inbox_assets.sources.contract import Entry, kind_of
+from inbox_assets.words import printable
 
 _GONE = (FileNotFoundError, NotADirectoryError)
 

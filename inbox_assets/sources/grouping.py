@@ -8,9 +8,9 @@ from typing import Literal
 
 from inbox_assets.config.java_regex import compile_java
 from inbox_assets.config.profile import ProfileKeys
-from inbox_assets.model import printable
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.places import read_stamp
+from inbox_assets.words import printable
 
 Role = Literal["primary", "companion"]
 

@@ -17,10 +17,10 @@ from imapclient import IMAPClient, exceptions
 
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError, TransientError
-from inbox_assets.model import printable
 from inbox_assets.sources import remote
 from inbox_assets.sources.attachments import Attachment, attachments, decode
 from inbox_assets.sources.contract import Entry
+from inbox_assets.words import printable
 
 _FAULTS = (exceptions.IMAPClientError, OSError)
 _OUTLINE = ["INTERNALDATE", "BODYSTRUCTURE", "BODY.PEEK[HEADER.FIELDS (FROM SUBJECT)]"]

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from inbox_assets.config.base import local_file
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError, TransientError
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 C = TypeVar("C")
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from inbox_assets.model import StartOver
+from inbox_assets.errors import StartOver
 from inbox_assets.values import locales
 
 Topic = Literal["decimal", "order"]

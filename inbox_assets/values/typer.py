@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, FieldText
-from inbox_assets.model import Finding
 from inbox_assets.values.arrow_types import arrow_type
 from inbox_assets.values.booleans import read_booleans
 from inbox_assets.values.buffers import Vector, only, present, truths

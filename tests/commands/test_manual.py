@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from inbox_assets.cli import main
 from inbox_assets.config.feed import _Head, parse_feed
 from inbox_assets.config.settings import Settings
-from inbox_assets.modelling.graph import ModelKeys
+from inbox_assets.home.models import ModelKeys
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]

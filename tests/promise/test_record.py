@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from inbox_assets.ledger.life import Step, after
-from inbox_assets.model import State
+from inbox_assets.ledger.life import State, Step, after
 from tests.support.exports import daily, describe, text
 from tests.support.home import IZMIR, orders
 

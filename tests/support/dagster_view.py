@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from inbox_assets.orchestration.instance import open_instance
 from inbox_assets.orchestration.names import daily
+from inbox_assets.serving.instance import open_instance
 
 
 @contextmanager

@@ -14,18 +14,19 @@ from inbox_assets import tasks
 from inbox_assets.audit.verify import verify_feed
 from inbox_assets.cli import main
 from inbox_assets.clock import Clock
-from inbox_assets.config.home import FOLDERS, Home
 from inbox_assets.corrections import replay as resolve
 from inbox_assets.corrections.rollback import roll_back
 from inbox_assets.health.survey import survey
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import FOLDERS, Home
+from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect
 from inbox_assets.intake.history import import_files
 from inbox_assets.loading import retries
 from inbox_assets.modelling import build
+from inbox_assets.preparation import prepare
 from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
-from inbox_assets.project import Project
 from inbox_assets.publishing.workspace import opened
 
 ORDERS = {
@@ -101,7 +102,7 @@ class SampleHome:
     def open(self):
         project = Project.read(self.home)
         with Inbox(self.home, clock=self.clock) as inbox:
-            project.prepare(inbox)
+            prepare(inbox, project)
             yield inbox, project
 
     @contextmanager

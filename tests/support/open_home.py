@@ -8,9 +8,10 @@ import duckdb
 import sqlalchemy as sa
 
 from inbox_assets.errors import ConfigError
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
 from inbox_assets.ledger import schema
-from inbox_assets.project import Project
+from inbox_assets.preparation import prepare
 from inbox_assets.warehouse import sql
 from tests.support.home import SampleHome
 
@@ -31,7 +32,7 @@ class OpenHome(SampleHome):
     def open(self):
         if not self._project or not self._project.stamp:
             self._project = Project.read(self.home)
-        self._project.prepare(self._inbox)
+        prepare(self._inbox, self._project)
         yield self._inbox, self._project
 
     def reconnect(self):

@@ -6,9 +6,9 @@ import pyarrow as pa
 
 from inbox_assets.config.columns import Column, FieldSpec
 from inbox_assets.config.format import Format
+from inbox_assets.errors import StartOver
 from inbox_assets.formats.contract import Notes, Request
 from inbox_assets.formats.text.delimited import read_csv
-from inbox_assets.model import StartOver
 
 ORDERS = (
     Column(name="id", type="integer"),

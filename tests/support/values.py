@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
+from inbox_assets.errors import StartOver
 from inbox_assets.formats.contract import Batch
-from inbox_assets.model import StartOver
 from inbox_assets.values import Typer, arrow_type
 
 

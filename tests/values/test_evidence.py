@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from inbox_assets.config.columns import FieldSpec
+from inbox_assets.errors import StartOver
 from inbox_assets.formats.contract import FieldText
-from inbox_assets.model import StartOver
 from tests.support.values import Bad, batch_of, read, typer_for
 
 AMOUNT = {"name": "amount", "type": "decimal", "scale": 3}

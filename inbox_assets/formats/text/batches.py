@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.arrays import Mask, as_mask, blank
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
 from inbox_assets.formats.header import Layout, match_names
 from inbox_assets.formats.outside import Outside
-from inbox_assets.model import Finding
 
 
 class Batcher:

@@ -17,7 +17,7 @@ from inbox_assets.formats.tree.fields import Fields
 from inbox_assets.formats.tree.paths import Matcher, Route, parse, steps_of
 from inbox_assets.formats.tree.shapes import Shape, Shapes
 from inbox_assets.formats.tree.survey import Survey
-from inbox_assets.model import quoted
+from inbox_assets.words import quoted
 
 _SAMPLE = 20_000
 """Events to go by at first. What follows them is judged while the records are read."""

@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from inbox_assets.errors import StartOver
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.tree.events import OWN_TEXT, Place, Record
 from inbox_assets.formats.tree.fields import Fields
 from inbox_assets.formats.tree.paths import Matcher, key_steps, steps_of, unnumbered
-from inbox_assets.model import StartOver
 
 _CACHED_KEYS = 200_000
 

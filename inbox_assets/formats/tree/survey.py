@@ -6,11 +6,12 @@ from functools import lru_cache
 
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Request
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.tree.events import OWN_TEXT, Event, Leaf, Open, Place
 from inbox_assets.formats.tree.paths import Matcher, Route, parse, spelled, steps_of
-from inbox_assets.model import Finding, listed, printable
+from inbox_assets.words import listed, printable
 
 _MOST_PLACES = 20_000
 _LONG_LIST = 10

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.workbook import container, refusals
 from inbox_assets.formats.workbook.block import unpack
 from inbox_assets.formats.workbook.process import Calamine, calamine
 from inbox_assets.formats.workbook.sheet import Sheet
-from inbox_assets.model import Finding, quoted
+from inbox_assets.words import quoted
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import BadFile
-from inbox_assets.model import printable
+from inbox_assets.words import printable
 
 _LITTER = re.compile(
     r"(?i)(^|/)(__MACOSX/.*|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*|~\$[^/]*|\.~lock\.[^/]*#)$"

@@ -6,15 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError
+from inbox_assets.home.paths import Home
 from inbox_assets.warehouse.store import RESHAPED
 
 if TYPE_CHECKING:
     from inbox_assets.config.feed import Feed
     from inbox_assets.config.settings import Settings
-    from inbox_assets.inbox import Inbox
-    from inbox_assets.modelling.graph import Model
+    from inbox_assets.home.models import Model
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Project:
         """Each after those that it reads. Reading them adds to `errors`."""
         if not self.home.model_files():
             return {}
-        from inbox_assets.modelling.graph import read_models
+        from inbox_assets.home.models import read_models
 
         models, errors = read_models(self.home, self.feeds, self.settings.timezone)
         self.errors |= errors
@@ -54,9 +53,14 @@ class Project:
 
     @cached_property
     def neighbours(self) -> "dict[str, list[Feed]]":
-        from inbox_assets.intake.collect import neighbours_of
+        """For each feed, the others that share its source."""
+        from inbox_assets.sources.connect import describe
 
-        return neighbours_of(self.feeds)
+        at = {name: describe(feed.source, feed.root, name) for name, feed in self.feeds.items()}
+        return {
+            name: [self.feeds[other] for other in at if other != name and at[other] == at[name]]
+            for name in at
+        }
 
     @cached_property
     def folders(self) -> "set[Path]":
@@ -78,18 +82,6 @@ class Project:
         if name in self.errors:
             raise ConfigError(self.errors[name])
         return self.feeds.get(name) or self.home.feed(name)
-
-    def prepare(self, inbox: "Inbox") -> None:
-        """Make the folders, the tables and the catalog, unless they are as this project needs.
-
-        Afterwards `errors` also holds what only running a query could show.
-        """
-        if (errors := prepared_errors(self.home, self.stamp)) is None:
-            from inbox_assets.preparation import prepare
-
-            errors = prepare(inbox, self)
-        read = self.read_errors
-        self.errors, self.found_by_trying = read | errors, errors.keys() - read.keys()
 
     @property
     def read_errors(self) -> dict[str, str]:

@@ -9,9 +9,9 @@ import dagster as dg
 from filelock import FileLock
 
 from inbox_assets import disk
-from inbox_assets.config.home import Home
 from inbox_assets.config.settings import Settings
 from inbox_assets.errors import ConfigError
+from inbox_assets.home.paths import Home
 
 _DATABASE = "INBOX_ASSETS_DAGSTER_DATABASE"
 

@@ -12,10 +12,10 @@ from pydantic import Field
 from inbox_assets.config.base import Duration, Many, Section
 from inbox_assets.config.feed import Feed, check_name, layer_name
 from inbox_assets.config.gates import ChangeGate, RowsGate, TotalsGate
-from inbox_assets.config.home import Home
+from inbox_assets.config.model_keys import model_key
 from inbox_assets.config.yaml_file import YamlFile, read_text
 from inbox_assets.errors import ConfigError
-from inbox_assets.model import model_key
+from inbox_assets.home.paths import Home
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import BadExpression, Engine, nodes
 

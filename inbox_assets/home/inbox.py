@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Literal, Self
 from filelock import FileLock, Timeout
 
 from inbox_assets.clock import Clock
-from inbox_assets.config.home import Home
 from inbox_assets.errors import Busy, ConfigError
+from inbox_assets.home.paths import Home
 from inbox_assets.ledger.database import Database
 from inbox_assets.ledger.queries import Ledger
-from inbox_assets.model import Progress
+from inbox_assets.progress import Progress
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.store import Store
 

@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from inbox_assets.config.home import Home
 from inbox_assets.errors import ConfigError, TransientError
+from inbox_assets.home.paths import Home
 
 LOCATION = "inbox_assets"
 _START_SECONDS = 180

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from inbox_assets.config.feed import Feed, parse_feed
 from inbox_assets.config.yaml_file import read_text
-from inbox_assets.inbox import Inbox
+from inbox_assets.home.inbox import Inbox
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Dagster's own processes and storage: `serve`, the workers and the instance."""
