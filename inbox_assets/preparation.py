@@ -27,15 +27,15 @@ def prepare(inbox: Inbox, project: Project) -> None:
 def _make(inbox: Inbox, project: Project) -> dict[str, str]:
     """Returns why each feed or model that cannot be used cannot."""
     from inbox_assets.modelling import build
-    from inbox_assets.publishing import workspace
+    from inbox_assets.publishing import locked_feed
     from inbox_assets.publishing.export import export
 
     home, whole = inbox.home, True
-    with workspace.disk_faults(), inbox.lock("inbox", "load"):
+    with locked_feed.disk_faults(), inbox.lock("inbox", "load"):
         export(inbox)
         errors = _perhaps_renamed(inbox, project)
         feeds = {name: feed for name, feed in project.feeds.items() if name not in errors}
-        works = {name: workspace.opened(inbox, feed, wait=0) for name, feed in feeds.items()}
+        works = {name: locked_feed.opened(inbox, feed, wait=0) for name, feed in feeds.items()}
         for model in project.models.values():
             if waits := errors.keys() & {*model.feeds}:
                 errors[model.key] = f"{model.label} reads {min(waits)}, which cannot be used."

@@ -23,8 +23,8 @@ from inbox_assets.loading.retries import hurry
 from inbox_assets.modelling.plan import plan
 from inbox_assets.privacy.erase import finish_erasures
 from inbox_assets.publishing.export import export
+from inbox_assets.publishing.locked_feed import LockedFeed, disk_faults, opened, recover
 from inbox_assets.publishing.sweep import sweep
-from inbox_assets.publishing.workspace import Workspace, disk_faults, opened, recover
 
 Task = Literal["load", "backfill", "summarise", "checks", "build"]
 log = logging.getLogger("inbox_assets.tasks")
@@ -63,26 +63,26 @@ def logged(inbox: Inbox, task: str, name: str, first: date, last: date) -> Itera
     log.info(json.dumps({**line, "last_day": str(last), **numbers, "result": result}))
 
 
-def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) -> None:
+def work(locked: LockedFeed, task: Task, first: date, last: date, done: Done) -> None:
     """A load takes all that is due, whatever its day. What a fault leaves done is published."""
-    ledger, name = workspace.ledger, workspace.feed.name
+    ledger, name = locked.ledger, locked.feed.name
     until = date.max if task == "load" else last
     try:
-        finish_erasures(workspace)
-        finish_withdrawals(workspace)
+        finish_erasures(locked)
+        finish_withdrawals(locked)
         if task == "backfill":
-            if moving.move(workspace, first, last):
+            if moving.move(locked, first, last):
                 # What has waited for the move loads now, whatever its day.
-                hurry(workspace.inbox, name)
+                hurry(locked.inbox, name)
                 until = date.max
-            backfill.rebuild(workspace, first, last)
+            backfill.rebuild(locked, first, last)
             slots = ledger.slots(name, first, last)
             done.rows += sum(sum(slot.rows.values()) for slot in slots if slot.current)
         elif task == "summarise":
-            backfill.summarise(workspace, first, last)
+            backfill.summarise(locked, first, last)
         if task in ("load", "backfill"):
-            moving.make_way(workspace)
-            loaded = load(workspace, until)
+            moving.make_way(locked)
+            loaded = load(locked, until)
             done.errors += loaded.errors
             done.counts["retries"] += loaded.retries
             for delivery in loaded.decided:
@@ -93,13 +93,13 @@ def work(workspace: Workspace, task: Task, first: date, last: date, done: Done) 
             done.rows += done.counts["rows"]
     except Exception as error:
         done.errors.append(explained(error))
-    export(workspace.inbox)
+    export(locked.inbox)
 
 
 def days_with_work(inbox: Inbox, name: str) -> set[date]:
     """The days that a load would act on now, or that Dagster has yet to hear of."""
     ledger, now = inbox.ledger, inbox.clock.now()
-    days = ledger.due_days(name, now) | {day for _, day, _ in ledger.news(name)}
+    days = ledger.due_days(name, now) | {day for _, day, _ in ledger.pending_events(name)}
     days |= {d.day for d in ledger.being_withdrawn(name) if d.next_try_at and d.next_try_at <= now}
     if not days and (ledger.journal(name) or any(not e.done for e in ledger.erasures(name))):
         return {ledger.day_before(name) or now.date()}
@@ -107,7 +107,7 @@ def days_with_work(inbox: Inbox, name: str) -> set[date]:
 
 
 def days_to_build(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> set[date]:
-    untold = {day for _, day, _ in inbox.ledger.news(model.key)}
+    untold = {day for _, day, _ in inbox.ledger.pending_events(model.key)}
     return untold | set(plan(inbox, model, feeds).days)
 
 
@@ -130,6 +130,6 @@ def finish_for_former(inbox: Inbox) -> None:
     """A feed with no file has no run that would finish its erasures."""
     for name, former in former_feeds(inbox).items():
         if inbox.ledger.journal(name) or any(not e.done for e in inbox.ledger.erasures(name)):
-            with opened(inbox, former.read(inbox)) as workspace:
-                finish_erasures(workspace)
+            with opened(inbox, former.read(inbox)) as locked:
+                finish_erasures(locked)
     export(inbox)

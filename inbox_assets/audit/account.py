@@ -21,32 +21,32 @@ from inbox_assets.loading.layout import lay_out
 from inbox_assets.loading.standing import Comparison, as_read
 from inbox_assets.loading.surroundings import Surroundings
 from inbox_assets.publishing.day_changes import DayChanges
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.words import days_named, rows_of_days
 
 
 @contextmanager
-def reread(workspace: Workspace, delivery: Delivery) -> Iterator[Reading | None]:
+def reread(locked: LockedFeed, delivery: Delivery) -> Iterator[Reading | None]:
     """Under `files.day_from`, if its file is kept and still gives the same days."""
     with ExitStack() as stack:
         reading = None
-        if workspace.feed.files.day_from and (paths := archived(workspace.inbox, delivery)):
+        if locked.feed.files.day_from and (paths := archived(locked.inbox, delivery)):
             with suppress(BadFile):
-                reading = workspace.reader.read_files(Origin.of(delivery), paths)
+                reading = locked.reader.read_files(Origin.of(delivery), paths)
                 stack.callback(reading.discard)
         yield reading if reading and reading.days == delivery.days else None
 
 
 class Account:
-    def __init__(self, workspace: Workspace, passed: list[Delivery]) -> None:
-        self._workspace, self._feed, self._passed = workspace, workspace.feed, passed
-        self._changes = DayChanges(workspace.ledger, self._feed.name)
+    def __init__(self, locked: LockedFeed, passed: list[Delivery]) -> None:
+        self._locked, self._feed, self._passed = locked, locked.feed, passed
+        self._changes = DayChanges(locked.ledger, self._feed.name)
         self._changes.learn(passed)
-        self._surroundings = Surroundings(workspace.inbox, self._feed, self._changes)
-        stored = partial(in_temiz, workspace.inbox.store, self._feed)
-        self._counter = RowCounter(self._feed, workspace.engine, stored)
+        self._surroundings = Surroundings(locked.inbox, self._feed, self._changes)
+        stored = partial(in_temiz, locked.inbox.store, self._feed)
+        self._counter = RowCounter(self._feed, locked.engine, stored)
 
     def findings(self) -> Iterator[Finding]:
         """The latest first: its file may be all that tells what it covers of the earlier."""
@@ -62,7 +62,7 @@ class Account:
                     f"move them: {backfill_command(delivery.feed, delivery.span)}",
                     file=delivery.name,
                 )
-            self._workspace.inbox.progress.update("Accounting for rows", done, len(self._passed))
+            self._locked.inbox.progress.update("Accounting for rows", done, len(self._passed))
 
     def _of(self, delivery: Delivery, slots: list[Slot]) -> Iterator[Finding]:
         stands = {slot.day: slot for slot in slots}
@@ -75,7 +75,7 @@ class Account:
         }
         if not gaps and not slots:
             return
-        with reread(self._workspace, delivery) as reading:
+        with reread(self._locked, delivery) as reading:
             due = self._due(delivery, reading, slots) if reading else None
         if due is None:
             yield from self._unread(delivery, gaps) if gaps and delivery.rows_loaded else ()
@@ -105,7 +105,7 @@ class Account:
 
     def _unread(self, delivery: Delivery, days: set[date]) -> Iterator[Finding]:
         lacks = f"Delivery {delivery.id} has passed, but its rows of {days_named(days)} are"
-        if archived(self._workspace.inbox, delivery):
+        if archived(self._locked.inbox, delivery):
             advice = f"To rebuild: {backfill_command(delivery.feed, days)}"
         else:
             advice = (

@@ -11,43 +11,43 @@ from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.publishing import differences
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse.edit import Edit
 
 
 def diff(
-    workspace: Workspace, day: date, part: str | None, version: int | None, limit: int | None
+    locked: LockedFeed, day: date, part: str | None, version: int | None, limit: int | None
 ) -> list[dict[str, Any]]:
     """For each corrected part and each table: the current version against the one before it."""
-    slots = workspace.ledger.slots(workspace.feed.name, day)
+    slots = locked.ledger.slots(locked.feed.name, day)
     parts = sorted({slot.part for slot in slots if slot.current})
     found: list[dict[str, Any]] = []
     for each in parts if part is None and parts else [part]:
-        current = the_current(workspace, day, each)
-        passed = passed_versions(workspace, day, current.part)
+        current = the_current(locked, day, each)
+        passed = passed_versions(locked, day, current.part)
         others = [d for d in passed if d.id != current.id and version in (None, d.version)]
         if others:
-            found += _compare(workspace, day, others[-1], current, limit)
+            found += _compare(locked, day, others[-1], current, limit)
     return found
 
 
 def _compare(
-    workspace: Workspace, day: date, old: Delivery, new: Delivery, limit: int | None
+    locked: LockedFeed, day: date, old: Delivery, new: Delivery, limit: int | None
 ) -> Iterator[dict[str, Any]]:
     named = f'Version {old.version}, "{old.name}" (delivery {old.id}),'
-    if not (paths := archived(workspace.inbox, old)):
+    if not (paths := archived(locked.inbox, old)):
         raise ConfigError(f"{named} is no longer kept, so its rows cannot be compared.")
     try:
-        reading = workspace.reader.read_files(Origin.of(old), paths)
+        reading = locked.reader.read_files(Origin.of(old), paths)
     except BadFile as error:
         raise ConfigError(f"{named} cannot be read under today's feed file: {error}") from None
-    engine = workspace.engine
+    engine = locked.engine
     for name, rows in reading.tables.items():
-        table, summariser = layer_name(name, "temiz"), workspace.summarisers[name]
-        after = workspace.table(table).file(day)
+        table, summariser = layer_name(name, "temiz"), locked.summarisers[name]
+        after = locked.table(table).file(day)
         edit = Edit(added=[partial(rows.temiz.on_day, day, or_none=False)])
-        before = edit.stage(after, workspace.stored_schema(table), workspace.draft())
+        before = edit.stage(after, locked.stored_schema(table), locked.draft())
         then, now = summariser.of_part(before, new.part), summariser.of_part(after, new.part)
         listed = differences.rows(engine, rows.table, before, after, new.part, limit)
         yield {

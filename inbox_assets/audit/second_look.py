@@ -18,14 +18,14 @@ from inbox_assets.loading.counting import RowCounter
 from inbox_assets.loading.evidence import Evidence
 from inbox_assets.loading.layout import lay_out
 from inbox_assets.loading.standing import Around, Comparison, as_read
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse.spool import Spool
 
 
-def second_look(workspace: Workspace, deliveries: Sequence[Delivery]) -> Iterator[Finding]:
-    feed, passed = workspace.feed, [delivery for delivery in deliveries if delivery.has_passed]
+def second_look(locked: LockedFeed, deliveries: Sequence[Delivery]) -> Iterator[Finding]:
+    feed, passed = locked.feed, [delivery for delivery in deliveries if delivery.has_passed]
     replaced: dict[int, list[Delivery]] = defaultdict(list)
     for delivery in passed:
         for id in delivery.replaced_by:
@@ -36,20 +36,20 @@ def second_look(workspace: Workspace, deliveries: Sequence[Delivery]) -> Iterato
         written = naming.written_on(feed, delivery.files[0].modified)
         if delivery.is_current and delivery.claim == "leave" and written and written < feed.start:
             message = f"It was last written on {written}, before the feed's start."
-            yield _with_ways_out(workspace, delivery, Finding("too_old", message), ())
+            yield _with_ways_out(locked, delivery, Finding("too_old", message), ())
         as_today = (delivery.named_by, delivery.dated_by) == (feed.naming, feed.dating)
         olds = replaced[delivery.id] if as_today else []
-        if olds and (doubt := _doubt(workspace, delivery, olds)):
-            yield _with_ways_out(workspace, delivery, doubt, olds)
+        if olds and (doubt := _doubt(locked, delivery, olds)):
+            yield _with_ways_out(locked, delivery, doubt, olds)
     yield from _skipped_versions(deliveries, passed)
 
 
-def _doubt(workspace: Workspace, delivery: Delivery, olds: list[Delivery]) -> Finding | None:
+def _doubt(locked: LockedFeed, delivery: Delivery, olds: list[Delivery]) -> Finding | None:
     """What a load would say of it today, were the versions that it replaced still standing."""
-    feed, readings = workspace.feed, {}
+    feed, readings = locked.feed, {}
     with ExitStack() as stack:
         for each in (delivery, *olds):
-            reading = stack.enter_context(reread(workspace, each))
+            reading = stack.enter_context(reread(locked, each))
             if feed.files.day_from and not reading:
                 return None
             readings[each.id] = reading or Reading(Origin.of(each))
@@ -63,8 +63,8 @@ def _doubt(workspace: Workspace, delivery: Delivery, olds: list[Delivery]) -> Fi
 
         was = replace(delivery, result=None)
         on_its_days = tuple(slot for slot, _ in slots if slot.day in delivery.days)
-        around = Around(workspace.inbox.clock.now(), tuple(rivals), on_its_days)
-        comparison = Comparison(feed, reading, around, RowCounter(feed, workspace.engine, rows))
+        around = Around(locked.inbox.clock.now(), tuple(rivals), on_its_days)
+        comparison = Comparison(feed, reading, around, RowCounter(feed, locked.engine, rows))
         standing = comparison.standing(
             was, as_read(feed, was, reading), slots if feed.keys_span_days else ()
         )
@@ -82,10 +82,10 @@ def _slots(old: Delivery, rivals: Sequence[Delivery], reading: Reading) -> Itera
 
 
 def _with_ways_out(
-    workspace: Workspace, delivery: Delivery, doubt: Finding, olds: Sequence[Delivery]
+    locked: LockedFeed, delivery: Delivery, doubt: Finding, olds: Sequence[Delivery]
 ) -> Finding:
     """Best on a day on which it is still the latest, so that nothing else is withdrawn."""
-    own = [slot.day for slot in workspace.ledger.slots_of(delivery.id) if slot.current]
+    own = [slot.day for slot in locked.ledger.slots_of(delivery.id) if slot.current]
     undo = naming.rollback_command(delivery, own[0] if own else max(delivery.day, olds[-1].day))
     undo += "" if own else f" --version {olds[-1].version}"
     return Finding(

@@ -14,26 +14,26 @@ from inbox_assets.errors import InboxError
 from inbox_assets.findings import Finding
 from inbox_assets.intake.dating import backfill_command
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.summary import unread_columns
-from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.warehouse.reshape import conform
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.words import days_named
 
 
-def summaries(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
-    feed = workspace.feed
+def summaries(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
+    feed = locked.feed
     for name in feed.tables:
         wrong = []
-        for day, known in workspace.ledger.days(feed.name).items():
-            slots = [slot for slot in workspace.ledger.slots(feed.name, day) if slot.current]
+        for day, known in locked.ledger.days(feed.name).items():
+            slots = [slot for slot in locked.ledger.slots(feed.name, day) if slot.current]
             fresh = [slot.rules == feed.rules for slot in slots]
             # With no part under today's feed file, the summary is an earlier one's too.
             if known.complete and not known.pruned and any(fresh):
-                unread = unread_columns(feed, workspace.summarisers, slots, deliveries.__getitem__)
+                unread = unread_columns(feed, locked.summarisers, slots, deliveries.__getitem__)
                 # A file that cannot be read is a finding of its own.
                 with suppress(OSError, pa.ArrowException, InboxError):
-                    wrong += [day] if unread or _differs(workspace, name, day) else []
+                    wrong += [day] if unread or _differs(locked, name, day) else []
         if wrong:
             yield Finding(
                 "summary",
@@ -42,9 +42,9 @@ def summaries(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator
             )
 
 
-def _differs(workspace: Workspace, name: str, day: date) -> bool:
-    temiz, ozet = (workspace.table(layer_name(name, layer)) for layer in ("temiz", "ozet"))
-    due = workspace.summarisers[name].rows(day, temiz.file(day))[0]
+def _differs(locked: LockedFeed, name: str, day: date) -> bool:
+    temiz, ozet = (locked.table(layer_name(name, layer)) for layer in ("temiz", "ozet"))
+    due = locked.summarisers[name].rows(day, temiz.file(day))[0]
     stored = [row for batch in read_batches(ozet.file(day)) for row in batch.to_pylist()]
     wanted = [
         row for batch in due.to_batches() for row in conform(batch, ozet.schema()).to_pylist()

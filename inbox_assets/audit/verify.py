@@ -21,7 +21,7 @@ from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.modelling.plan import PRUNED
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.warehouse.spool import read_batches
 from inbox_assets.warehouse.store import StoredTable
 from inbox_assets.words import printable
@@ -29,18 +29,18 @@ from inbox_assets.words import printable
 _RESTORE = "Restore it from a backup"
 
 
-def verify_feed(workspace: Workspace) -> Iterator[Finding]:
-    deliveries = workspace.ledger.of_feed(workspace.feed.name)
-    yield from _files(workspace, deliveries)
+def verify_feed(locked: LockedFeed) -> Iterator[Finding]:
+    deliveries = locked.ledger.of_feed(locked.feed.name)
+    yield from _files(locked, deliveries)
     by_id = {delivery.id: delivery for delivery in deliveries}
-    damage = list(_tables(workspace, by_id))
+    damage = list(_tables(locked, by_id))
     yield from damage
     # The rest reads the tables, and could only repeat that they are damaged.
     if not any(finding.code == "table" for finding in damage):
         passed = [d for d in deliveries if d.has_passed and d.naming != "manifest"]
-        yield from Account(workspace, passed).findings()
-        yield from second_look(workspace, deliveries)
-        yield from summaries(workspace, by_id)
+        yield from Account(locked, passed).findings()
+        yield from second_look(locked, deliveries)
+        yield from summaries(locked, by_id)
 
 
 def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
@@ -50,8 +50,8 @@ def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
         yield from _compare(model_key(name), table, "_day", Counter(wanted))
 
 
-def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding]:
-    inbox, known = workspace.inbox, set()
+def _files(locked: LockedFeed, deliveries: list[Delivery]) -> Iterator[Finding]:
+    inbox, known = locked.inbox, set()
     last = {delivery.sha256: delivery.id for delivery in deliveries}
     for done, delivery in enumerate(deliveries, 1):
         known |= {*(file.kept for file in delivery.files), *delivery.outcome.reports}
@@ -80,7 +80,7 @@ def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding
             )
         inbox.progress.update(f"Verifying {delivery.feed}", done, len(deliveries))
     for folder in ("tamam", "hatali"):
-        for top, _, names in os.walk(inbox.home.folder(workspace.feed.name, folder)):
+        for top, _, names in os.walk(inbox.home.folder(locked.feed.name, folder)):
             for found in (
                 inbox.relative(Path(top, name)) for name in names if not name.startswith(".")
             ):
@@ -91,9 +91,9 @@ def _files(workspace: Workspace, deliveries: list[Delivery]) -> Iterator[Finding
                     yield Finding("unknown_file", message, "warn", printable(found))
 
 
-def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
-    feed = workspace.feed
-    slots = workspace.ledger.slots(feed.name, date.min, date.max)
+def _tables(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
+    feed = locked.feed
+    slots = locked.ledger.slots(feed.name, date.min, date.max)
     for name in feed.tables:
         layers = {
             "ham": {(s.day, s.delivery): s.raw_rows.get(name, 0) for s in slots if not s.held},
@@ -102,10 +102,10 @@ def _tables(workspace: Workspace, deliveries: dict[int, Delivery]) -> Iterator[F
         for layer, wanted in layers.items():
             table = layer_name(name, layer)
             yield from _compare(
-                f"{feed.name}.{table}", workspace.table(table), "_delivery", Counter(wanted)
+                f"{feed.name}.{table}", locked.table(table), "_delivery", Counter(wanted)
             )
-        ozet = workspace.table(layer_name(name, "ozet"))
-        for day, known in workspace.ledger.days(feed.name).items():
+        ozet = locked.table(layer_name(name, "ozet"))
+        for day, known in locked.ledger.days(feed.name).items():
             if known.complete and name in known.measures and not known.pruned and not ozet.has(day):
                 yield Finding(
                     "table", f"{feed.name}.{ozet.directory.name} lacks {day}. Backfill that day."

@@ -39,13 +39,13 @@ def diff(
     """What the last correction of a day changed."""
     from inbox_assets.audit.diff import diff as compare
     from inbox_assets.cli.session import session
-    from inbox_assets.publishing.workspace import opened
+    from inbox_assets.publishing.locked_feed import opened
 
-    with session(home) as (inbox, project), opened(inbox, project.feed(feed)) as workspace:
+    with session(home) as (inbox, project), opened(inbox, project.feed(feed)) as locked:
         found = compare(
-            workspace, day.date(), part, version, 20 if limit is None and not as_json else limit
+            locked, day.date(), part, version, 20 if limit is None and not as_json else limit
         )
-        keys = {name: table.key for name, table in workspace.feed.tables.items()}
+        keys = {name: table.key for name, table in locked.feed.tables.items()}
     if as_json:
         show_json(found)
         return
@@ -107,13 +107,13 @@ def rollback(
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
     from inbox_assets.corrections.rollback import roll_back
-    from inbox_assets.publishing.workspace import opened
+    from inbox_assets.publishing.locked_feed import opened
 
     with one_pass(home) as work:
         chosen = work.project.feed(feed)
-        with opened(work.inbox, chosen) as workspace:
+        with opened(work.inbox, chosen) as locked:
             done = roll_back(
-                workspace,
+                locked,
                 day.date(),
                 part=part,
                 version=version,

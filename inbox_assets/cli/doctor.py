@@ -42,17 +42,17 @@ def _verify(home: Home, quiet: bool) -> Report:
     from inbox_assets.audit.verify import verify_feed, verify_model
     from inbox_assets.cli.session import session
     from inbox_assets.home.former import former_feeds
-    from inbox_assets.publishing.workspace import opened
+    from inbox_assets.publishing.locked_feed import opened
 
     with session(home) as (inbox, project):
         findings = [Finding("config", error) for error in project.errors.values()]
         for name, feed in project.feeds.items():
             if name not in project.errors:
-                with opened(inbox, feed) as workspace:
-                    findings += verify_feed(workspace)
+                with opened(inbox, feed) as locked:
+                    findings += verify_feed(locked)
         for former in former_feeds(inbox).values():
-            with opened(inbox, former.read(inbox)) as workspace:
-                findings += verify_feed(workspace)
+            with opened(inbox, former.read(inbox)) as locked:
+                findings += verify_feed(locked)
         for name in project.models:
             findings += verify_model(inbox, name)
     grave = any(finding.severity == "error" for finding in findings)

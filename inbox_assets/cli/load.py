@@ -145,15 +145,15 @@ def dismiss(home: Home, subject: str, day: datetime | None, why: str) -> None:
     from inbox_assets.cli.passes import one_pass
     from inbox_assets.cli.session import actor
     from inbox_assets.corrections import replay as resolve
-    from inbox_assets.publishing.workspace import opened
+    from inbox_assets.publishing.locked_feed import opened
 
     if not day and not subject.isdecimal():
         raise click.UsageError("Give a delivery's number, or a feed's name with --day.")
     with one_pass(home) as work:
         inbox = work.inbox
         if day:
-            with opened(inbox, feed := work.project.feed(subject)) as workspace:
-                resolve.excuse(workspace, day.date())
+            with opened(inbox, feed := work.project.feed(subject)) as locked:
+                resolve.excuse(locked, day.date())
             say(f"{subject} no longer waits for anything on {day.date()}.")
         else:
             feed = work.project.feed(resolve.find(inbox, int(subject)).feed)

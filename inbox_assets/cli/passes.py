@@ -171,7 +171,9 @@ class Pass:
         rows = sum(delivery.rows_loaded or 0 for delivery in good)
         words = [f"{counted(len(good), 'file')} {verb} ({counted(rows, 'row')})"] * bool(good)
         words += [f"{count:,} {state}" for state, count in states.items()]
-        left = sum(sighting.code == "unstable" for sighting in self.inbox.ledger.waiting(feed.name))
+        left = sum(
+            seen_file.code == "unstable" for seen_file in self.inbox.ledger.waiting(feed.name)
+        )
         words += [f"{counted(left, 'file')} left for the next pass"] * bool(left)
         if words or not own:
             say(f"{feed.name}: {', '.join(words) or 'nothing new'}")

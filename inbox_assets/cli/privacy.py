@@ -33,7 +33,7 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
     from inbox_assets.cli.session import actor
     from inbox_assets.home.former import former_feeds
     from inbox_assets.privacy.erase import find, record
-    from inbox_assets.publishing.workspace import opened
+    from inbox_assets.publishing.locked_feed import opened
 
     value = sys.stdin.readline().rstrip("\r\n") if value == "-" else value
     with one_pass(home) as work:
@@ -44,10 +44,10 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
             # A model that read it can no longer be read, so any such may hold the person.
             stored = (name for _, name, _ in work.inbox.store.tables(["models"]))
             models = [name for name in stored if name not in work.project.models]
-        with opened(work.inbox, chosen) as workspace:
-            reach = find(workspace, column, value, models)
+        with opened(work.inbox, chosen) as locked:
+            reach = find(locked, column, value, models)
             if yes:
-                record(workspace, column, value, reach, models, unloaded=unloaded, actor=actor())
+                record(locked, column, value, reach, models, unloaded=unloaded, actor=actor())
         if yes and former:
             tasks.finish_for_former(work.inbox)
         elif yes:

@@ -2,7 +2,7 @@
 
 
 def model_key(name: str) -> str:
-    """A model's name wherever a feed's would stand: in locks, the journal, news and alerts."""
+    """A model's name wherever a feed's would stand: in locks, the journal, events and alerts."""
     return f"models.{name}"
 
 

@@ -8,17 +8,17 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.corrections.rebuilding import Rebuilder
 from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.loading.load import batches
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 
 
-def rebuild(workspace: Workspace, first: date, last: date) -> None:
+def rebuild(locked: LockedFeed, first: date, last: date) -> None:
     """Those that stand, and any whose rows are gone though nothing has replaced them."""
-    ledger, feed = workspace.ledger, workspace.feed
+    ledger, feed = locked.ledger, locked.feed
     passed = [d for d in ledger.passed(feed.name, first, last) if d.dated_by == feed.dating]
     done = 0
     for batch in _batches(passed, feed):
-        with Publication(workspace) as publication:
+        with Publication(locked) as publication:
             rebuilder, changes = Rebuilder(publication), publication.changes
             changes.learn(ledger.by_id(delivery.id for delivery in batch).values())
             changes.passed((delivery.part for delivery in batch), *batch[0].span)
@@ -28,21 +28,21 @@ def rebuild(workspace: Workspace, first: date, last: date) -> None:
                 if due and (found := rebuilder.decide(delivery, looks_back=stands)):
                     note = "rebuilt" if found[0].passed else found[0].delivery.reason
                     publication.apply(delivery, *found, note)
-            if publication.news:
+            if publication.pending_events:
                 publication.commit()
         done += len(batch)
-        workspace.inbox.progress.update(f"Rebuilding {feed.name}", done, len(passed))
-    workspace.settle(narrow=True)
+        locked.inbox.progress.update(f"Rebuilding {feed.name}", done, len(passed))
+    locked.settle(narrow=True)
 
 
-def summarise(workspace: Workspace, first: date, last: date) -> None:
+def summarise(locked: LockedFeed, first: date, last: date) -> None:
     """Compute `ozet` again, from `temiz` as it is."""
-    for day, known in workspace.ledger.days(workspace.feed.name, first, last).items():
+    for day, known in locked.ledger.days(locked.feed.name, first, last).items():
         if known.loaded:
-            publication = Publication(workspace)
+            publication = Publication(locked)
             publication.summarise.add(day)
             publication.commit()
-    workspace.settle(narrow=True)
+    locked.settle(narrow=True)
 
 
 def _batches(passed: list[Delivery], feed: Feed) -> Iterator[list[Delivery]]:

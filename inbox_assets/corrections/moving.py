@@ -21,39 +21,39 @@ from inbox_assets.loading.decide import refuse
 from inbox_assets.loading.layout import with_cover
 from inbox_assets.loading.standing import as_read
 from inbox_assets.publishing.decision import Decision
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.portions import instant_of
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.warehouse.engine import Rows
 
 Group = dict[int, tuple[Delivery, date]]
 """By id: each delivery, and the day that its name or arrival gives it today."""
 
 
-def move(workspace: Workspace, first: date, last: date) -> bool:
+def move(locked: LockedFeed, first: date, last: date) -> bool:
     """For a backfill of these days. What cannot move needs a person. True if any was due to."""
     groups = [
         group
-        for group in _groups(workspace)
+        for group in _groups(locked)
         if any(
             first <= day <= last or (d.day <= last and first <= d.last_day)
             for d, day in group.values()
         )
     ]
     for group in groups:
-        if refusal := _move(workspace, group):
-            with Publication(workspace) as publication:
+        if refusal := _move(locked, group):
+            with Publication(locked) as publication:
                 was, reason = group[refusal.delivery.id][0], refusal.delivery.reason
                 publication.apply(was, Decision(refusal.delivery), None, reason)
                 publication.commit()
     return bool(groups)
 
 
-def make_way(workspace: Workspace) -> None:
+def make_way(locked: LockedFeed) -> None:
     """Before a load, for the deliveries that it would meet."""
-    feed, dating = workspace.feed, Dating(workspace.ledger, workspace.feed)
-    groups = list(_groups(workspace))
-    due = workspace.ledger.due(feed.name, workspace.inbox.clock.now()) if groups else []
+    feed, dating = locked.feed, Dating(locked.ledger, locked.feed)
+    groups = list(_groups(locked))
+    due = locked.ledger.due(feed.name, locked.inbox.clock.now()) if groups else []
     days = {dating.day(delivery) for delivery in due}
     for group in groups if due else ():
         met = {id: (d, day) for id, (d, day) in group.items() if days & {day, *d.days}}
@@ -61,11 +61,11 @@ def make_way(workspace: Workspace) -> None:
         if feed.files.day_from or (met and feed.files.has("day")):
             met = group
         if met and not any(d.attention for d, _ in met.values()):
-            _move(workspace, met)
+            _move(locked, met)
 
 
-def _groups(workspace: Workspace) -> Iterator[Group]:
-    dating, by_rows = Dating(workspace.ledger, workspace.feed), workspace.feed.files.day_from
+def _groups(locked: LockedFeed) -> Iterator[Group]:
+    dating, by_rows = Dating(locked.ledger, locked.feed), locked.feed.files.day_from
     left = {delivery.id: (delivery, dating.day(delivery)) for delivery in dating.misplaced()}
     places = {
         id: [(d.part, None)] if by_rows else [(d.part, each) for each in (day, *d.days)]
@@ -84,9 +84,9 @@ def _groups(workspace: Workspace) -> Iterator[Group]:
         yield group
 
 
-def _move(workspace: Workspace, group: Group) -> Decision | None:
+def _move(locked: LockedFeed, group: Group) -> Decision | None:
     """Returns the decision that stops it."""
-    with Publication(workspace) as publication:
+    with Publication(locked) as publication:
         mover = _Mover(publication)
         for delivery, _ in group.values():
             mover.lift(delivery)
@@ -94,7 +94,7 @@ def _move(workspace: Workspace, group: Group) -> Decision | None:
             try:
                 refusal = mover.put(delivery, group[delivery.id][1])
             except BadFile as error:
-                refusal = refuse(workspace.feed, delivery, error.finding)
+                refusal = refuse(locked.feed, delivery, error.finding)
             if refusal:
                 return refusal
         publication.commit()
@@ -105,7 +105,7 @@ class _Mover:
     """Puts the latest first, so that each takes only what no later one covers."""
 
     def __init__(self, publication: Publication) -> None:
-        self._publication, self._workspace = publication, publication.workspace
+        self._publication, self._locked = publication, publication.locked
         self._feed, self._rebuilder = publication.feed, Rebuilder(publication)
         self._slots: dict[int, list[Slot]] = {}
         self._shift: int | None = None
@@ -144,7 +144,7 @@ class _Mover:
 
     def _require_room(self, placed: Delivery) -> None:
         try:
-            naming.check_day(self._feed, placed.day, self._workspace.inbox.clock.now())
+            naming.check_day(self._feed, placed.day, self._locked.inbox.clock.now())
         except naming.NotClaimable as why:
             raise BadFile(why.code, str(why)) from None
         for other in self._rebuilder.decider.surroundings.misplaced(placed):
@@ -177,11 +177,11 @@ class _Mover:
         query = f"select min({instant}), max({instant}) from rows where _delivery = {was.id}"
 
         def ends(rows: Rows) -> list[int | None]:
-            found: pa.Table = self._workspace.engine.query(query, rows=rows)
+            found: pa.Table = self._locked.engine.query(query, rows=rows)
             return [column[0].as_py() for column in found.columns]
 
         for name, rows in reread.judged.reading.tables.items():
-            stored = self._workspace.table(layer_name(name, "temiz"))
+            stored = self._locked.table(layer_name(name, "temiz"))
             pairs = zip(ends(rows.temiz), ends([stored.file(s.day) for s in slots]), strict=True)
             shifts |= {None if old is None else new - old for new, old in pairs if new is not None}
         return self._shift if not shifts else shifts.pop() if len(shifts) == 1 else None

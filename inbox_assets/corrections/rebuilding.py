@@ -35,14 +35,14 @@ class Rebuilder:
     """Serves one publication."""
 
     def __init__(self, publication: Publication) -> None:
-        workspace = self._workspace = publication.workspace
+        locked = self._locked = publication.locked
         self._publication, self._changes, self._feed = (
             publication,
             publication.changes,
-            workspace.feed,
+            locked.feed,
         )
-        self.decider = Decider(workspace.inbox, workspace.feed, workspace.engine, self._changes)
-        self._stored = StoredRows(workspace.inbox.store, workspace.feed)
+        self.decider = Decider(locked.inbox, locked.feed, locked.engine, self._changes)
+        self._stored = StoredRows(locked.inbox.store, locked.feed)
 
     def layout(self, delivery: Delivery) -> Layout:
         return lay_out(delivery, self.decider.surroundings.rivals(delivery))
@@ -61,19 +61,19 @@ class Rebuilder:
         self, delivery: Delivery, day: date, slots: list[Slot], *, looks_back: bool
     ) -> Reread | None:
         """As a delivery for `day`. None where neither its file nor any raw row is left."""
-        workspace, dated = self._workspace, replace(delivery, day=day)
-        if paths := archived(workspace.inbox, delivery):
-            reading = workspace.reader.read_files(Origin.of(dated), paths)
+        locked, dated = self._locked, replace(delivery, day=day)
+        if paths := archived(locked.inbox, delivery):
+            reading = locked.reader.read_files(Origin.of(dated), paths)
         elif slots:
-            reading = self._stored.read(workspace.reader, dated, slots)
+            reading = self._stored.read(locked.reader, dated, slots)
         else:
             return None
         self._publication.keep(reading)
         whole = bool(paths) or self._is_whole(delivery, slots)
         # Without the file, some rows may be gone, and what was said of their totals stands.
         as_before = () if paths or (whole and not delivery.rows_erased) else ("rows", "totals")
-        context = Context(History(workspace.inbox, self._feed) if looks_back else None)
-        judged = judge(workspace.gatekeeper, delivery, reading, context, as_before)
+        context = Context(History(locked.inbox, self._feed) if looks_back else None)
+        judged = judge(locked.gatekeeper, delivery, reading, context, as_before)
         counts = judged.counts
         if not whole:
             counts = {name: getattr(delivery, name) for name in counts}

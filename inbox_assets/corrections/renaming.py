@@ -13,8 +13,8 @@ from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.paths import FOLDERS
 from inbox_assets.ledger.delivery import Delivery
+from inbox_assets.publishing.locked_feed import journalled, recover
 from inbox_assets.publishing.sweep import sweep_now
-from inbox_assets.publishing.workspace import journalled, recover
 from inbox_assets.warehouse.store import Move
 from inbox_assets.words import counted, printable
 
@@ -46,11 +46,11 @@ def rename(inbox: Inbox, old: str, new: str, collected: Collection[Path]) -> Non
         shutil.rmtree(inbox.store.root / new, ignore_errors=True)
         home.prepared.unlink(missing_ok=True)
         deliveries = [_refiled(delivery, new) for delivery in ledger.of_feed(old)]
-        news = [(day, layer) for day, known in ledger.days(old).items() for layer in known.layers]
-        news += [(day, "checks") for d in deliveries if d.attention for day in d.days]
+        events = [(day, layer) for day, known in ledger.days(old).items() for layer in known.layers]
+        events += [(day, "checks") for d in deliveries if d.attention for day in d.days]
         with journalled(inbox, new, moves) as changes:
             changes.rename_feed(old, new, deliveries)
-            changes.announce(new, news)
+            changes.announce(new, events)
         home.prepared.unlink(missing_ok=True)
 
 

@@ -13,8 +13,8 @@ from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, Outcome, in_order
 from inbox_assets.ledger.life import State, Step
 from inbox_assets.ledger.records import Day
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 
 
 def find(inbox: Inbox, id: int, feed: str | None = None) -> Delivery:
@@ -97,13 +97,13 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
             return changes.update(delivery, note, attention=False, dismissed=True)
 
 
-def excuse(workspace: Workspace, day: date) -> None:
+def excuse(locked: LockedFeed, day: date) -> None:
     """Stop waiting for what a day lacks, and publish its summary from the parts that came."""
-    inbox, name = workspace.inbox, workspace.feed.name
+    inbox, name = locked.inbox, locked.feed.name
     known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
     with inbox.ledger.change(inbox.clock.now()) as changes:
         changes.put_days([replace(known, excused=True)])
-    publication = Publication(workspace)
+    publication = Publication(locked)
     publication.summarise.add(day)
     publication.commit()
 

@@ -13,8 +13,8 @@ from inbox_assets.ledger.delivery import OPEN, Delivery, in_order
 from inbox_assets.ledger.life import State, Step
 from inbox_assets.loading.decide import refuse
 from inbox_assets.loading.layout import with_cover
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.findings import reason
 
 
@@ -26,27 +26,27 @@ class Rollback:
     """By day, those of its part in `temiz` before and after."""
 
 
-def the_current(workspace: Workspace, day: date, part: str | None) -> Delivery:
+def the_current(locked: LockedFeed, day: date, part: str | None) -> Delivery:
     """The latest delivery of the one loaded part that a command can mean."""
-    feed = workspace.feed.name
-    slots = [slot for slot in workspace.ledger.slots(feed, day) if slot.current]
+    feed = locked.feed.name
+    slots = [slot for slot in locked.ledger.slots(feed, day) if slot.current]
     chosen = [slot for slot in slots if part is None or slot.part == fold_part(part)]
     if len({slot.part for slot in chosen}) == 1:
-        return in_order(workspace.ledger.by_id(slot.delivery for slot in chosen).values())[-1]
+        return in_order(locked.ledger.by_id(slot.delivery for slot in chosen).values())[-1]
     if not slots:
         raise ConfigError(f"{feed} has nothing loaded for {day}.")
     names = ", ".join([*dict.fromkeys(slot.part or '""' for slot in slots)][:30])
     raise ConfigError(f"Name one part of {day} with --part: {names}.")
 
 
-def passed_versions(workspace: Workspace, day: date, part: str) -> list[Delivery]:
+def passed_versions(locked: LockedFeed, day: date, part: str) -> list[Delivery]:
     """The finished deliveries of a part, earliest first."""
-    versions = workspace.ledger.versions(workspace.feed.name, day, part)
+    versions = locked.ledger.versions(locked.feed.name, day, part)
     return in_order(delivery for delivery in versions if delivery.state == State.FINISHED)
 
 
 def roll_back(
-    workspace: Workspace,
+    locked: LockedFeed,
     day: date,
     *,
     part: str | None,
@@ -55,14 +55,14 @@ def roll_back(
     why: str,
     dry_run: bool = False,
 ) -> Rollback:
-    feed, current = workspace.feed.name, the_current(workspace, day, part)
-    earlier = [d for d in passed_versions(workspace, day, current.part) if current.follows(d)]
+    feed, current = locked.feed.name, the_current(locked, day, part)
+    earlier = [d for d in passed_versions(locked, day, current.part) if current.follows(d)]
     known = ", ".join(str(delivery.version) for delivery in earlier) or "none"
     if version is not None:
         earlier = [delivery for delivery in earlier if delivery.version == version]
     if not earlier and version is not None:
         raise ConfigError(f"{feed} has no earlier version {version} of {day}. There are: {known}.")
-    versions = workspace.ledger.versions(feed, day, current.part)
+    versions = locked.ledger.versions(feed, day, current.part)
     if any(delivery.state in OPEN for delivery in versions):
         raise ConfigError(
             f"A delivery for {day} is still to be loaded. First: inbox-assets run {feed}"
@@ -76,7 +76,7 @@ def roll_back(
         if not earlier or delivery.follows(earlier[-1])
     ]
     note = f"Withdrawn by {actor}" + (f": {why}" if why else ".")
-    with Publication(workspace, actor=actor) as publication:
+    with Publication(locked, actor=actor) as publication:
         for delivery in out:
             publication.update(
                 delivery, note, Step.WITHDRAW, reason=note, attention=False, watch_at=None
@@ -87,19 +87,19 @@ def roll_back(
     return done
 
 
-def finish_withdrawals(workspace: Workspace) -> None:
+def finish_withdrawals(locked: LockedFeed) -> None:
     """Those that ledger 1 has on record, and that were cut off before their rows went."""
-    if not (out := workspace.ledger.being_withdrawn(workspace.feed.name)):
+    if not (out := locked.ledger.being_withdrawn(locked.feed.name)):
         return
     try:
-        with Publication(workspace) as publication:
+        with Publication(locked) as publication:
             for delivery in out:
                 publication.update(delivery, next_try_at=None)
             _take_out(publication, out)
             publication.commit()
     except _Refusal as refusal:
         said = f"Its rollback was cut off, and its rows still stand. {refusal}"
-        with workspace.ledger.change(workspace.inbox.clock.now()) as changes:
+        with locked.ledger.change(locked.inbox.clock.now()) as changes:
             for delivery in out:
                 changes.update(delivery, next_try_at=None)
                 if delivery.result == State.FINISHED:
@@ -115,25 +115,25 @@ class _Refusal(ConfigError):
 
 def _take_out(publication: Publication, out: Sequence[Delivery]) -> list[Delivery]:
     """Returns the deliveries whose rows come back."""
-    workspace, changes, rebuilder = (
-        publication.workspace,
+    locked, changes, rebuilder = (
+        publication.locked,
         publication.changes,
         Rebuilder(publication),
     )
     ids, restored = {delivery.id for delivery in out}, []
     for delivery in out:
-        publication.news.update((day, "checks") for day in delivery.days)
-        for slot in workspace.ledger.slots_of(delivery.id):
+        publication.pending_events.update((day, "checks") for day in delivery.days)
+        for slot in locked.ledger.slots_of(delivery.id):
             changes.lift(slot)
     first, last = min(d.day for d in out), max(d.last_day for d in out)
     parts = {delivery.part for delivery in out}
-    near = [d for d in workspace.ledger.passed(workspace.feed.name, first, last) if d.id not in ids]
+    near = [d for d in locked.ledger.passed(locked.feed.name, first, last) if d.id not in ids]
     for was in reversed(in_order(d for d in near if d.part in parts or ids & {*d.replaced_by})):
         changes.learn([was])
         yields_to = None if was.cover.yields_to in ids else was.cover.yields_to
         under = tuple(id for id in was.cover.wholly_under if id not in ids)
         delivery = with_cover(changes.delivery(was.id), yields_to=yields_to, wholly_under=under)
-        unknown = delivery.cover.narrowed or delivery.dated_by != workspace.feed.dating
+        unknown = delivery.cover.narrowed or delivery.dated_by != locked.feed.dating
         named = ids & {*was.replaced_by}
         if (named and unknown) or (not unknown and rebuilder.lacks_rows(delivery)):
             if _restore(publication, rebuilder, delivery):
@@ -146,14 +146,14 @@ def _take_out(publication: Publication, out: Sequence[Delivery]) -> list[Deliver
 
 
 def _restore(publication: Publication, rebuilder: Rebuilder, delivery: Delivery) -> bool:
-    workspace, feed = publication.workspace, publication.feed
+    locked, feed = publication.locked, publication.feed
     named = f"Version {delivery.version}, {delivery.label},"
-    if not archived(workspace.inbox, delivery):
+    if not archived(locked.inbox, delivery):
         raise _Refusal(
             f"{named} is no longer in tamam as it was loaded: it was pruned, erased or changed. "
             "Nothing was rolled back. Ask the sender for it again."
         )
-    day = Dating(workspace.ledger, feed).day(delivery)
+    day = Dating(locked.ledger, feed).day(delivery)
     if others := rebuilder.decider.surroundings.misplaced(replace(delivery, day=day)):
         command = backfill_command(feed.name, (day for other in others for day in other.span))
         raise _Refusal(

@@ -13,7 +13,7 @@ from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
 from inbox_assets.ledger.life import State
-from inbox_assets.ledger.records import Sighting
+from inbox_assets.ledger.records import SeenFile
 from inbox_assets.words import counted, listed, printable, rows_of_days
 
 _STUCK_AFTER = timedelta(minutes=30)
@@ -119,9 +119,9 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
 
 
 def waiting(
-    feed: Feed, sightings: Sequence[Sighting], now: datetime, patience: timedelta
+    feed: Feed, seen_files: Sequence[SeenFile], now: datetime, patience: timedelta
 ) -> Iterator[Problem]:
-    if old := [printable(s.path) for s in sightings if s.code == "too_old"]:
+    if old := [printable(s.path) for s in seen_files if s.code == "too_old"]:
         yield Problem(
             Kind.TOO_OLD,
             feed.name,
@@ -131,16 +131,16 @@ def waiting(
             f"To load a copy of one: inbox-assets import {feed.name} FILE --day DAY",
             "warn",
         )
-    for sighting in (sighting for sighting in sightings if sighting.code != "too_old"):
-        path, serious = printable(sighting.path), sighting.needs_a_person
+    for seen_file in (seen_file for seen_file in seen_files if seen_file.code != "too_old"):
+        path, serious = printable(seen_file.path), seen_file.needs_a_person
         yield Problem(
             Kind.WAITING if serious else Kind.ARRIVING,
             feed.name,
             path,
-            sighting.reason,
+            seen_file.reason,
             severity="error" if serious else "warn",
             file=path,
-            alerts=serious and now - sighting.since >= patience,
+            alerts=serious and now - seen_file.since >= patience,
             place=checks_page(feed.name, "gelen"),
         )
 

@@ -10,7 +10,7 @@ from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.collect import next_scan
 from inbox_assets.ledger.life import State
-from inbox_assets.ledger.records import Sighting
+from inbox_assets.ledger.records import SeenFile
 from inbox_assets.words import counted, printable
 
 _LONGEST_GAP = timedelta(days=1)
@@ -30,11 +30,11 @@ def interrupted(inbox: Inbox, feed: str) -> Iterator[Problem]:
 
 
 def idle(
-    inbox: Inbox, feed: Feed, sightings: Sequence[Sighting], now: datetime
+    inbox: Inbox, feed: Feed, seen_files: Sequence[SeenFile], now: datetime
 ) -> Iterator[Problem]:
     """A pass is overdue once half as long again has gone by as between the last two."""
     scan, patience = inbox.ledger.last_scan(feed.name), inbox.settings.alert_waiting_after
-    waiting = [printable(s.path) for s in sightings if s.code == "unstable"]
+    waiting = [printable(s.path) for s in seen_files if s.code == "unstable"]
     if feed.source.type == "folder" and not waiting:
         return
     if scan:

@@ -81,11 +81,11 @@ def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
 def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = False) -> FeedHealth:
     ledger, now = inbox.ledger, inbox.clock.now()
     days, scan = ledger.days(feed.name), ledger.last_scan(feed.name)
-    sightings, fault = ledger.waiting(feed.name), scan and scan.error
+    seen_files, fault = ledger.waiting(feed.name), scan and scan.error
     if look and feed.source.type == "folder":
         try:
             with Connection(inbox, feed) as connection:
-                sightings, fault = peek(inbox, connection, project.neighbours[feed.name]), None
+                seen_files, fault = peek(inbox, connection, project.neighbours[feed.name]), None
         except InboxError as error:
             fault = str(error)
     problems = [
@@ -93,9 +93,9 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
         *deliveries.unfinished(inbox, feed, now),
         *deliveries.in_the_future(inbox, feed, now),
         *passes.interrupted(inbox, feed.name),
-        *passes.idle(inbox, feed, sightings, now),
+        *passes.idle(inbox, feed, seen_files, now),
         *lateness.late(inbox, feed, days, now),
-        *deliveries.waiting(feed, sightings, now, project.settings.alert_waiting_after),
+        *deliveries.waiting(feed, seen_files, now, project.settings.alert_waiting_after),
         *deliveries.strays(inbox, feed),
         *deliveries.warnings(inbox, feed, now),
         *_of_days(inbox, feed, days),

@@ -20,7 +20,7 @@ from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.naming import Identity
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, File
-from inbox_assets.ledger.records import Sighting
+from inbox_assets.ledger.records import SeenFile
 from inbox_assets.words import printable
 
 
@@ -47,14 +47,14 @@ def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> 
     with inbox.ledger.change(now) as changes:
         intents = intend(inbox, connection, changes, arrivals)
         if connection.leaves_in_place:
-            taken = [Sighting(a.files[0].path, a.fingerprint, now, "taken") for a in arrivals]
+            taken = [SeenFile(a.files[0].path, a.fingerprint, now, "taken") for a in arrivals]
             # A companion that outlasts its file at the source is not waiting for it.
             taken += {
-                file.path: Sighting(file.path, entry_of(file).fingerprint, now, "taken")
+                file.path: SeenFile(file.path, entry_of(file).fingerprint, now, "taken")
                 for arrival in arrivals
                 for file in arrival.files[1:]
             }.values()
-            changes.put_sightings(feed.name, taken)
+            changes.put_seen_files(feed.name, taken)
             return [changes.update(d, "claimed", claimed=True) for d in intents]
     return settle(inbox, connection, intents, begin=True)
 
@@ -121,7 +121,7 @@ def settle(
                 marks = " ".join(entry_of(file).fingerprint for file in intent.files)
                 reason = f"It cannot be claimed. {fault}"
                 path = intent.files[0].path
-                refused.append(Sighting(path, marks, intent.arrived_at, "refused", reason))
+                refused.append(SeenFile(path, marks, intent.arrived_at, "refused", reason))
             continue
         if files:
             won.append((intent, files))
@@ -132,7 +132,7 @@ def settle(
     with inbox.ledger.change(inbox.clock.now()) as changes:
         changes.forget(lost)
         left = [d.files[0].path for d, _ in won if d.claim != "import"]
-        changes.put_sightings(connection.feed.name, refused, left)
+        changes.put_seen_files(connection.feed.name, refused, left)
         claimed = [changes.update(d, "claimed", claimed=True, files=files) for d, files in won]
     for directory in {inbox.path(f.kept).parent for d in lost for f in d.files if f.kept} - homes:
         with suppress(OSError):

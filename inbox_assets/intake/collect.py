@@ -19,7 +19,7 @@ def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:
     poll, last = feed.files.poll, inbox.ledger.last_scan(feed.name)
     if poll is None or last is None or last.at > inbox.clock.now():
         return True
-    if any(sighting.code == "unstable" for sighting in inbox.ledger.waiting(feed.name)):
+    if any(seen_file.code == "unstable" for seen_file in inbox.ledger.waiting(feed.name)):
         return True
     turn = next_scan(feed, last)
     if last.error:

@@ -98,7 +98,7 @@ class Connection:
     def forget(self, file: File) -> None:
         """Whatever is next seen under this name is a new file."""
         with self._inbox.ledger.change(self._inbox.clock.now()) as changes:
-            changes.put_sightings(self.feed.name, [], [file.path])
+            changes.put_seen_files(self.feed.name, [], [file.path])
 
     def __enter__(self) -> Self:
         return self

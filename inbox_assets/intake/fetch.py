@@ -129,7 +129,7 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
 def _take_again(inbox: Inbox, connection: Connection, delivery: Delivery) -> None:
     """The claimed content may come back before a scan has seen the other, and is not loaded."""
     first = delivery.files[0]
-    seen = inbox.ledger.sightings(delivery.feed, [posixpath.dirname(first.path)]).get(first.path)
+    seen = inbox.ledger.seen_files(delivery.feed, [posixpath.dirname(first.path)]).get(first.path)
     if seen and seen.fingerprint == " ".join(entry_of(f).fingerprint for f in delivery.files):
         connection.forget(first)
 

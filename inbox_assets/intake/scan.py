@@ -10,7 +10,7 @@ from inbox_assets import disk
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.intake import naming, watch
+from inbox_assets.intake import naming, paused_writers
 from inbox_assets.intake.candidates import Candidate, candidates
 from inbox_assets.intake.claim import Arrival, claim, settle
 from inbox_assets.intake.connection import Connection, file_of
@@ -18,7 +18,7 @@ from inbox_assets.intake.leftovers import Leftovers, leftovers
 from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.ledger.records import Scan, Sighting
+from inbox_assets.ledger.records import Scan, SeenFile
 from inbox_assets.sources.contract import Entry
 from inbox_assets.words import printable
 
@@ -57,19 +57,19 @@ def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) 
     return scanned
 
 
-def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[Sighting]:
+def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[SeenFile]:
     """What is in the inbox now, and why. Nothing is claimed or noted."""
     look = _Look(inbox, connection)
     listing, arrivals = look.survey(neighbours, acting=False)
     ready = "It has arrived, and loads in the next pass."
     seen = {
-        a.files[0].path: Sighting(a.files[0].path, "", a.at, "unstable", ready) for a in arrivals
+        a.files[0].path: SeenFile(a.files[0].path, "", a.at, "unstable", ready) for a in arrivals
     }
     known = inbox.ledger.waiting(connection.feed.name)
     # Only a claim can show that the inbox lets it go again.
     seen |= {s.path: s for s in known if s.code == "refused" and s.path in seen}
     elsewhere = {s.path: s for s in known if posixpath.dirname(s.path) not in listing.listed}
-    return sorted((elsewhere | look.seen | seen).values(), key=lambda sighting: sighting.path)
+    return sorted((elsewhere | look.seen | seen).values(), key=lambda seen_file: seen_file.path)
 
 
 def _follow_clock(inbox: Inbox, feed: Feed) -> None:
@@ -95,8 +95,8 @@ class _Look:
     def __init__(self, inbox: Inbox, connection: Connection) -> None:
         self.inbox, self.connection, self.feed = inbox, connection, connection.feed
         self.now = inbox.clock.now()
-        self.before: dict[str, Sighting] = {}
-        self.seen: dict[str, Sighting] = {}
+        self.before: dict[str, SeenFile] = {}
+        self.seen: dict[str, SeenFile] = {}
         self.unstable: dict[tuple[date | None, str], list[Arrival]] = {}
         self.scanned = Scanned()
 
@@ -104,7 +104,7 @@ class _Look:
         inbox, connection, ledger = self.inbox, self.connection, self.inbox.ledger
         if unsettled := ledger.unsettled_claims(self.feed.name):
             self.scanned.claimed += settle(inbox, connection, unsettled, begin=False)
-        grown = watch.look(inbox, connection, self.now)
+        grown = paused_writers.look(inbox, connection, self.now)
         listing, arrivals = self.survey(neighbours, acting=True)
         grown = [growth for growth in grown if self._has_regrown(growth)]
 
@@ -114,8 +114,10 @@ class _Look:
         gone = [p for p, s in self.before.items() if p not in here and s.code != "taken"]
         if changed or gone:
             with ledger.change(self.now) as changes:
-                changes.put_sightings(self.feed.name, changed, gone)
-        self.scanned.claimed += [watch.reclaim(inbox, connection, growth) for growth in grown]
+                changes.put_seen_files(self.feed.name, changed, gone)
+        self.scanned.claimed += [
+            paused_writers.reclaim(inbox, connection, growth) for growth in grown
+        ]
         self.scanned.claimed += claim(inbox, connection, arrivals)
         if listing.directories or listing.gone:
             with ledger.change(self.now) as changes:
@@ -129,7 +131,9 @@ class _Look:
         listing.listed |= left.listed
         # A file has held still only from the end of one listing to the start of another.
         self.listed_at = self.inbox.clock.now()
-        self.before = ledger.sightings(self.feed.name, {*listing.listed, watch.SIGHTINGS})
+        self.before = ledger.seen_files(
+            self.feed.name, {*listing.listed, paused_writers.SEEN_UNDER}
+        )
         for path, fault in listing.refused.items():
             reason = f"{fault} Ask for access, or add it to `files.ignore`."
             self.seen[path] = replace(self._sight(path, ""), code="unreadable", reason=reason)
@@ -142,10 +146,10 @@ class _Look:
         ahead = [o for o in self.unstable.get(arrival.slot(self.feed), ()) if o.turn < arrival.turn]
         if ahead:
             path = arrival.files[0].path
-            self.seen[path] = Sighting(path, arrival.fingerprint, arrival.at, "unstable", _BEHIND)
+            self.seen[path] = SeenFile(path, arrival.fingerprint, arrival.at, "unstable", _BEHIND)
         return bool(ahead)
 
-    def _sight(self, path: str, fingerprint: str) -> Sighting:
+    def _sight(self, path: str, fingerprint: str) -> SeenFile:
         before = self.before.get(path)
         # A file that we have taken stays so, if its companion is cleared away before it is.
         if before and before.code == "taken" and before.fingerprint.startswith(f"{fingerprint} "):
@@ -155,25 +159,25 @@ class _Look:
             return before
         if before and before.fingerprint == fingerprint and before.code == "taken":
             return before
-        return Sighting(path, fingerprint, self.listed_at, "unstable", _UNSTABLE)
+        return SeenFile(path, fingerprint, self.listed_at, "unstable", _UNSTABLE)
 
-    def _is_ready(self, sighting: Sighting, size: int, path: Path | None) -> bool:
+    def _is_ready(self, seen_file: SeenFile, size: int, path: Path | None) -> bool:
         wait = wait_for(self.feed.files.stable_for, size, path)
-        if not wait or self.now >= sighting.since + wait:
+        if not wait or self.now >= seen_file.since + wait:
             return True
-        self.seen[sighting.path] = replace(sighting, code="unstable", reason=_UNSTABLE)
-        self.scanned.ready_at.append(sighting.since + wait)
+        self.seen[seen_file.path] = replace(seen_file, code="unstable", reason=_UNSTABLE)
+        self.scanned.ready_at.append(seen_file.since + wait)
         return False
 
     def _arrival(self, candidate: Candidate, left: Leftovers) -> Arrival | None:
-        sighting = self._sight(candidate.path, candidate.fingerprint)
-        if sighting.code == "taken":
+        seen_file = self._sight(candidate.path, candidate.fingerprint)
+        if seen_file.code == "taken":
             return None
         try:
             if candidate.obstacle and candidate.obstacle.code == "unmatched":
                 raise candidate.obstacle
             try:
-                identity = naming.identify(self.feed, candidate.path, sighting.since)
+                identity = naming.identify(self.feed, candidate.path, seen_file.since)
             except naming.NotClaimable as unnamed:
                 raise candidate.obstacle or unnamed from None
             naming.check_day(self.feed, identity.day, self.now)
@@ -181,21 +185,21 @@ class _Look:
                 raise candidate.obstacle
         except naming.NotClaimable as obstacle:
             if obstacle.code != "before_start" or self.feed.source.moves:
-                stays = replace(sighting, code=obstacle.code, reason=str(obstacle))
+                stays = replace(seen_file, code=obstacle.code, reason=str(obstacle))
                 self.seen[candidate.path] = stays
             return None
         first, folder = candidate.entries[0], self.connection.folder
         if self._is_from_before_start(first):
             reason = "It was last written before the feed's start, and its name has no day."
-            self.seen[candidate.path] = replace(sighting, code="too_old", reason=reason)
+            self.seen[candidate.path] = replace(seen_file, code="too_old", reason=reason)
             return None
         files = tuple(map(file_of, candidate.entries))
-        arrival = Arrival(files, identity, sighting.since, candidate.fingerprint)
-        if not self._is_ready(sighting, first.size, folder and folder / candidate.path):
+        arrival = Arrival(files, identity, seen_file.since, candidate.fingerprint)
+        if not self._is_ready(seen_file, first.size, folder and folder / candidate.path):
             self.unstable.setdefault(arrival.slot(self.feed), []).append(arrival)
             return None
         if any(e.name in left.names and e not in left.entries for e in candidate.entries):
-            self.seen[candidate.path] = replace(sighting, code="unstable", reason=_NAME_HELD)
+            self.seen[candidate.path] = replace(seen_file, code="unstable", reason=_NAME_HELD)
             return None
         return arrival
 
@@ -203,7 +207,7 @@ class _Look:
         written = naming.written_on(self.feed, entry.modified)
         return written is not None and written < self.feed.start
 
-    def _has_regrown(self, growth: watch.Growth) -> bool:
-        path = watch.local_path(self.inbox, self.connection, growth)
-        sighting = self._sight(growth.key, growth.entry.fingerprint)
-        return self._is_ready(sighting, growth.entry.size, path)
+    def _has_regrown(self, growth: paused_writers.Growth) -> bool:
+        path = paused_writers.local_path(self.inbox, self.connection, growth)
+        seen_file = self._sight(growth.key, growth.entry.fingerprint)
+        return self._is_ready(seen_file, growth.entry.size, path)

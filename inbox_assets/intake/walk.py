@@ -123,11 +123,11 @@ def _wanted(
     known: dict[str, Directory], ledger: Ledger, feed: str, today: date, now: datetime
 ) -> set[str]:
     wanted = {path for path, directory in known.items() if directory.day >= today - _RECENT}
-    for sighting in ledger.waiting(feed):
-        if sighting.code == "unreadable":
-            wanted.add(sighting.path)
-        elif sighting.code in _MAY_CHANGE:
-            wanted.add(posixpath.dirname(sighting.path))
+    for seen_file in ledger.waiting(feed):
+        if seen_file.code == "unreadable":
+            wanted.add(seen_file.path)
+        elif seen_file.code in _MAY_CHANGE:
+            wanted.add(posixpath.dirname(seen_file.path))
     # The newest directories hold the next day's, wherever the feed stopped.
     wanted |= {d.path for d in sorted(known.values(), key=lambda d: d.day)[-2:]}
     rest = sorted((d for d in known.values() if d.path not in wanted), key=lambda d: d.listed_at)

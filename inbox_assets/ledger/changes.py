@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from inbox_assets.ledger import life, schema
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import Day, Directory, KnownFeed, Scan, Sighting, Slot
+from inbox_assets.ledger.records import Day, Directory, KnownFeed, Scan, SeenFile, Slot
 
 T = TypeVar("T")
 BLOCK = 2000
@@ -84,12 +84,12 @@ class Changes:
         self.put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
         self.put(schema.feeds, [vars(KnownFeed(feed, version))])
 
-    def put_sightings(self, feed: str, seen: Iterable[Sighting], gone: Iterable[str] = ()) -> None:
+    def put_seen_files(self, feed: str, seen: Iterable[SeenFile], gone: Iterable[str] = ()) -> None:
         def key(path: str) -> dict[str, str]:
             return {"feed": feed, "directory": posixpath.dirname(path), "path": path}
 
-        self.remove(schema.sightings, [key(path) for path in gone])
-        self.put(schema.sightings, [vars(sighting) | key(sighting.path) for sighting in seen])
+        self.remove(schema.seen_files, [key(path) for path in gone])
+        self.put(schema.seen_files, [vars(seen_file) | key(seen_file.path) for seen_file in seen])
 
     def put_directories(self, feed: str, seen: Iterable[Directory], gone: Iterable[str]) -> None:
         self.remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
@@ -129,10 +129,12 @@ class Changes:
     def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
         self.connection.execute(schema.journal.insert().values(feed=feed, moves=moves))
 
-    def announce(self, feed: str, news: Iterable[tuple[date, str]]) -> None:
+    def announce(self, feed: str, events: Iterable[tuple[date, str]]) -> None:
         """Note what Dagster has to be told: a day, and `ham`, `temiz`, `ozet` or `checks`."""
-        if rows := [{"feed": feed, "day": day, "layer": layer} for day, layer in sorted(set(news))]:
-            self.connection.execute(schema.news.insert(), rows)
+        if rows := [
+            {"feed": feed, "day": day, "layer": layer} for day, layer in sorted(set(events))
+        ]:
+            self.connection.execute(schema.pending_events.insert(), rows)
 
     def count(
         self, feed: str, add: Mapping[str, float] = {}, set: Mapping[str, float] = {}

@@ -20,7 +20,7 @@ from inbox_assets.ledger.records import (
     KnownFeed,
     ModelDay,
     Scan,
-    Sighting,
+    SeenFile,
     Slot,
 )
 
@@ -78,7 +78,9 @@ class Ledger:
 
     def feeds_with_work(self, feeds: Collection[str], now: datetime) -> set[str]:
         due = sa.select(_D.feed).where(_D.feed.in_(feeds), *_waited(now))
-        return {feed for (feed,) in self.rows(due.union(sa.select(schema.news.c.feed)))} & {*feeds}
+        return {
+            feed for (feed,) in self.rows(due.union(sa.select(schema.pending_events.c.feed)))
+        } & {*feeds}
 
     def unsettled_claims(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
@@ -238,30 +240,30 @@ class Ledger:
         query = sa.select(table.c.id, table.c.moves).where(table.c.feed == feed)
         return [(id, moves) for id, moves in self.rows(query.order_by(table.c.id))]
 
-    def news(self, feed: str) -> list[tuple[int, date, str]]:
-        table = schema.news
+    def pending_events(self, feed: str) -> list[tuple[int, date, str]]:
+        table = schema.pending_events
         query = sa.select(table.c.id, table.c.day, table.c.layer).where(table.c.feed == feed)
         return [(id, day, layer) for id, day, layer in self.rows(query)]
 
-    def sightings(self, feed: str, directories: Collection[str]) -> dict[str, Sighting]:
-        table = schema.sightings
+    def seen_files(self, feed: str, directories: Collection[str]) -> dict[str, SeenFile]:
+        table = schema.seen_files
         return {
-            sighting.path: sighting
+            seen_file.path: seen_file
             for chunk in chunks(directories)
-            for sighting in self.records(
-                Sighting, table, table.c.feed == feed, table.c.directory.in_(chunk)
+            for seen_file in self.records(
+                SeenFile, table, table.c.feed == feed, table.c.directory.in_(chunk)
             )
         }
 
-    def waiting(self, feed: str) -> list[Sighting]:
-        table = schema.sightings
+    def waiting(self, feed: str) -> list[SeenFile]:
+        table = schema.seen_files
         # Two ranges can use the index, where `!=` would read every file that was ever taken.
         found = [
-            sighting
+            seen_file
             for side in (table.c.code < "taken", table.c.code > "taken")
-            for sighting in self.records(Sighting, table, table.c.feed == feed, side)
+            for seen_file in self.records(SeenFile, table, table.c.feed == feed, side)
         ]
-        return sorted(found, key=lambda sighting: sighting.path)
+        return sorted(found, key=lambda seen_file: seen_file.path)
 
     def directories(self, feed: str) -> dict[str, Directory]:
         found = self.records(Directory, schema.directories, schema.directories.c.feed == feed)

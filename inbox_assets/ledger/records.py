@@ -125,7 +125,7 @@ class Alert:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class SeenFile:
     """A file in an inbox that is waiting, or that we have taken and left in place."""
 
     path: str

@@ -259,7 +259,7 @@ journal = Table(
 )
 
 # Changes to a day's layers that Dagster has not been told of.
-news = Table(
+pending_events = Table(
     "news",
     metadata,
     Column("id", Id, primary_key=True),
@@ -276,7 +276,7 @@ unexported = Table(
     Column("block", Integer, nullable=False),
 )
 
-sightings = Table(
+seen_files = Table(
     "sightings",
     metadata,
     Column("feed", String, primary_key=True),

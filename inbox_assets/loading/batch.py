@@ -32,10 +32,10 @@ class Batch:
     def __init__(
         self, publication: Publication, connection: Connection, deliveries: Sequence[Delivery]
     ) -> None:
-        workspace = self._workspace = publication.workspace
-        inbox, feed = self._inbox, self._feed = workspace.inbox, workspace.feed
+        locked = self._locked = publication.locked
+        inbox, feed = self._inbox, self._feed = locked.inbox, locked.feed
         self._publication, self._connection = publication, connection
-        self._decider = Decider(inbox, feed, workspace.engine, publication.changes)
+        self._decider = Decider(inbox, feed, locked.engine, publication.changes)
         self._contents = self._decider.contents
         self._contents.load({delivery.size for delivery in deliveries})
         self._history = History(inbox, feed)
@@ -43,7 +43,7 @@ class Batch:
         if len(deliveries) >= _WORTH_READING_AHEAD:
             from inbox_assets.reading.small_files import read_ahead
 
-            self._ahead = read_ahead(workspace.reader, deliveries)
+            self._ahead = read_ahead(locked.reader, deliveries)
             publication.changes.passed((d.part for d in deliveries), *deliveries[0].span)
 
     def decide(self, delivery: Delivery, *, may_wait: bool) -> tuple[Decision, Reading | None]:
@@ -63,7 +63,7 @@ class Batch:
         if delivery.size < _WORTH_A_THREAD or delivery.size in contents.sizes:
             delivery = self._hashed(delivery)
             duplicate = contents.duplicate(delivery)
-            if duplicate and not duplicate.needs_a_person and not self._workspace.reader.erased:
+            if duplicate and not duplicate.needs_a_person and not self._locked.reader.erased:
                 return self._decider.skip(delivery, duplicate, None), None
             reading = self._read(delivery)
         else:
@@ -81,7 +81,7 @@ class Batch:
             listed = recorded(feed, delivery, State.FINISHED, Outcome(listed=reading), [])
             return Decision(listed), None
         context = Context() if duplicate else Context(self._history, may_wait=may_wait)
-        judged = judge(self._workspace.gatekeeper, delivery, reading, context)
+        judged = judge(self._locked.gatekeeper, delivery, reading, context)
         if duplicate:
             return self._decider.skip(delivery, duplicate, judged), None
         return self._decider.decide(delivery, judged), reading
@@ -121,7 +121,7 @@ class Batch:
             if delivery.naming == "manifest":
                 return read_manifest(feed, paths[0], delivery.arrived_at)
             reading = self._ahead.pop((delivery.id, delivery.sha256), None)
-            reading = reading or self._workspace.reader.read_files(Origin.of(delivery), paths)
+            reading = reading or self._locked.reader.read_files(Origin.of(delivery), paths)
         except naming.NotClaimable as why:
             return Finding(why.code, str(why))
         except BadFile as error:

@@ -10,13 +10,13 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.fetch import Vanished
 from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.ledger.life import LAST_STEP, State, Step
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 
 
 def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanished) -> None:
     """Unless new content took its place, a claimed file that is gone needs a person."""
-    inbox, first = publication.workspace.inbox, next(iter(publication.feed.tables))
+    inbox, first = publication.locked.inbox, next(iter(publication.feed.tables))
     reason = str(why) if why.replaced else f"{why} Put it back in the inbox, or ask for it again."
     for file in delivery.files:
         if file.kept and file.origin:
@@ -32,14 +32,14 @@ def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanishe
         outcome=Outcome((Verdict("schema", False, reason, table=first),)),
     )
     if not why.replaced:
-        publication.news.add((delivery.day, "checks"))
+        publication.pending_events.add((delivery.day, "checks"))
         with inbox.ledger.change(inbox.clock.now()) as changes:
-            changes.put_sightings(delivery.feed, [], [delivery.files[0].path])
+            changes.put_seen_files(delivery.feed, [], [delivery.files[0].path])
 
 
-def finish(workspace: Workspace, connection: Connection, deliveries: Sequence[Delivery]) -> None:
+def finish(locked: LockedFeed, connection: Connection, deliveries: Sequence[Delivery]) -> None:
     """The last step, once the tables and our own folders are done: the originals at the source."""
-    inbox, done, faults = workspace.inbox, [], []
+    inbox, done, faults = locked.inbox, [], []
     try:
         for delivery in deliveries:
             try:

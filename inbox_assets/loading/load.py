@@ -15,8 +15,8 @@ from inbox_assets.ledger.life import State
 from inbox_assets.loading import retries
 from inbox_assets.loading.batch import Batch
 from inbox_assets.loading.ending import finish, withdraw_vanished
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.workspace import Workspace
 
 _BATCH_FILES = 5000
 _BATCH_BYTES = 64 * 2**20
@@ -29,19 +29,19 @@ class Loaded:
     retries: int = 0
 
 
-def load(workspace: Workspace, until: date = date.max) -> Loaded:
+def load(locked: LockedFeed, until: date = date.max) -> Loaded:
     """Load what is due, up to a day. A fault costs its delivery or batch, and the rest goes on."""
-    inbox, feed = workspace.inbox, workspace.feed
+    inbox, feed = locked.inbox, locked.feed
     due = [d for d in inbox.ledger.due(feed.name, inbox.clock.now()) if d.day <= until]
-    due = _as_of_today(workspace, due)
+    due = _as_of_today(locked, due)
     with Connection(inbox, feed) as connection:
-        work = _Pass(workspace, connection, due)
+        work = _Pass(locked, connection, due)
         work.loaded.retries = sum(delivery.attempts > 0 for delivery in due)
         if undelivered := [d for d in due if d.state == State.DELIVERING]:
             work.deliver(retries.begin(inbox, undelivered))
         waiting = [delivery for delivery in due if delivery.state != State.DELIVERING]
         while waiting:
-            postponed = work.round(waiting, patient=workspace.gatekeeper.looks_back)
+            postponed = work.round(waiting, patient=locked.gatekeeper.looks_back)
             # Statements may come out of order, so each gets its turn after the others.
             if len(postponed) == len(waiting):
                 work.last_round(postponed)
@@ -50,18 +50,18 @@ def load(workspace: Workspace, until: date = date.max) -> Loaded:
     return work.loaded
 
 
-def _as_of_today(workspace: Workspace, due: list[Delivery]) -> list[Delivery]:
+def _as_of_today(locked: LockedFeed, due: list[Delivery]) -> list[Delivery]:
     """One that was claimed or held back under another feed file gets today's day and part."""
     feed, now, dating = (
-        workspace.feed,
-        workspace.inbox.clock.now(),
-        Dating(workspace.ledger, workspace.feed),
+        locked.feed,
+        locked.inbox.clock.now(),
+        Dating(locked.ledger, locked.feed),
     )
     today = feed.naming, feed.dating
     if not (old := [d for d in due if not d.result and (d.named_by, d.dated_by) != today]):
         return due
     values = {delivery.id: dating.renamed(delivery, now) for delivery in old}
-    with workspace.ledger.change(now) as changes:
+    with locked.ledger.change(now) as changes:
         changes.announce(feed.name, [(day, "checks") for d in old if d.attention for day in d.days])
         return [changes.update(d, **values[d.id]) if d.id in values else d for d in due]
 
@@ -94,18 +94,18 @@ def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[De
 
 
 class _Pass:
-    def __init__(self, workspace: Workspace, connection: Connection, due: list[Delivery]) -> None:
-        self._workspace, self._inbox, self._connection = workspace, workspace.inbox, connection
+    def __init__(self, locked: LockedFeed, connection: Connection, due: list[Delivery]) -> None:
+        self._locked, self._inbox, self._connection = locked, locked.inbox, connection
         self.loaded = Loaded()
         self._total, self._done = sum(delivery.size for delivery in due), 0
 
     def round(self, deliveries: Sequence[Delivery], *, patient: bool) -> list[Delivery]:
         """Returns those that wait for an earlier statement."""
-        singly = bool(self._workspace.feed.files.day_from)
+        singly = bool(self._locked.feed.files.day_from)
         parts = Counter(d.part for d in (self._inbox.ledger.open(self._name) if patient else ()))
         postponed: list[Delivery] = []
         for batch in batches(deliveries, singly=singly):
-            self._workspace.recover()
+            self._locked.recover()
             batch = retries.begin(self._inbox, batch)
             try:
                 postponed += self._batch(batch, {part for part, n in parts.items() if n > 1})
@@ -128,17 +128,17 @@ class _Pass:
 
     def deliver(self, decided: Sequence[Delivery]) -> None:
         try:
-            finish(self._workspace, self._connection, decided)
+            finish(self._locked, self._connection, decided)
         except Exception as error:
             self._fail(decided, error)
 
     @property
     def _name(self) -> str:
-        return self._workspace.feed.name
+        return self._locked.feed.name
 
     def _batch(self, batch: Sequence[Delivery], may_wait: set[str]) -> list[Delivery]:
         decided, postponed = [], []
-        with Publication(self._workspace) as publication:
+        with Publication(self._locked) as publication:
             work = Batch(publication, self._connection, batch)
             for delivery in batch:
                 self._follow(delivery)
@@ -165,7 +165,7 @@ class _Pass:
 
     def _follow(self, delivery: Delivery) -> None:
         task, progress, done = f"Loading {self._name}", self._inbox.progress, self._done
-        self._workspace.reader.on_progress = lambda share: progress.update(
+        self._locked.reader.on_progress = lambda share: progress.update(
             task, done + share * delivery.size, self._total
         )
 

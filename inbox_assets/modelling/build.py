@@ -19,7 +19,7 @@ from inbox_assets.home.models import Model
 from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
 from inbox_assets.modelling.plan import plan
-from inbox_assets.publishing.workspace import disk_faults, journalled, recover
+from inbox_assets.publishing.locked_feed import disk_faults, journalled, recover
 from inbox_assets.warehouse import catalog, sql
 from inbox_assets.warehouse.engine import BadExpression, Engine
 from inbox_assets.warehouse.reshape import conform, settle

@@ -19,7 +19,7 @@ from inbox_assets.orchestration.events import feed_events, standing_layers
 from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, inbox_key, prefixed
 from inbox_assets.preparation import prepare
 from inbox_assets.progress import Progress
-from inbox_assets.publishing.workspace import opened
+from inbox_assets.publishing.locked_feed import opened
 
 
 def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.AssetsDefinition:
@@ -37,9 +37,9 @@ def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.
             with (
                 tasks.logged(inbox, task, feed.name, first, last) as done,
                 # The feed file as it is now, which may be newer than these definitions.
-                opened(inbox, today := home.feed(feed.name)) as workspace,
+                opened(inbox, today := home.feed(feed.name)) as locked,
             ):
-                tasks.work(workspace, task, first, last, done)
+                tasks.work(locked, task, first, last, done)
                 if arrived := sum(n for key, n in done.counts.items() if key.startswith("files_")):
                     yield dg.AssetMaterialization(inbox_key(feed.name), metadata={"files": arrived})
                 also = _told_again(inbox, today, task, first, last, failed=bool(done.errors))
@@ -102,6 +102,6 @@ def _told_again(
     troubled = {delivery.day for delivery in inbox.ledger.open(feed.name)}
     held = {day for delivery in inbox.ledger.needing_attention(feed.name) for day in delivery.days}
     for day in days_between(first, last):
-        for news in standing_layers(inbox, feed.name, day, held=day in held):
-            if news[1] == "checks" or (task == "load" and day not in troubled):
-                yield news
+        for event in standing_layers(inbox, feed.name, day, held=day in held):
+            if event[1] == "checks" or (task == "load" and day not in troubled):
+                yield event

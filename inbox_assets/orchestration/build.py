@@ -12,12 +12,12 @@ from inbox_assets.health.survey import shown_at, survey
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets
-from inbox_assets.orchestration.doorbell import doorbell
 from inbox_assets.orchestration.events import as_text, verdict_text
+from inbox_assets.orchestration.folder_changes import folder_change_sensor
 from inbox_assets.orchestration.housekeeping import prune_schedule
+from inbox_assets.orchestration.look_over import arrival_verdict
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import ENGINE, ON_TIME, inbox_key, prefixed
-from inbox_assets.orchestration.watch import arrival_verdict
 from inbox_assets.warehouse import sql
 
 _EVERY_LOOP = 1
@@ -44,7 +44,7 @@ def job_of(name: str, assets: dg.AssetsDefinition, how: dg.ExecutorDefinition) -
 
 def definitions(project: Project) -> dg.Definitions:
     live, how, models = sensors.Live(project), executor(project), project.models
-    # An idle tick costs Dagster about 0.1 s. Many feeds tick rarely, and share a doorbell.
+    # An idle tick costs Dagster about 0.1 s. Many feeds tick rarely, and share one quick sensor.
     many = len(project.feeds) > _FEW_FEEDS
     interval = 4 * len(project.feeds) if many else _EVERY_LOOP
     assets: list[Any] = []
@@ -56,7 +56,9 @@ def definitions(project: Project) -> dg.Definitions:
         jobs.append(job_of(name, layers, how))
         watchers.append(sensors.feed_sensor(live, feed, jobs[-1], _pace(feed, interval)))
     if many:
-        watchers.append(doorbell(live, dict(zip(project.feeds, jobs, strict=True)), _EVERY_LOOP))
+        watchers.append(
+            folder_change_sensor(live, dict(zip(project.feeds, jobs, strict=True)), _EVERY_LOOP)
+        )
     for name, model in models.items():
         assets.append(model_asset(project, model))
         jobs.append(job_of(model.key, assets[-1], how))

@@ -1,4 +1,4 @@
-"""The ledger's news as Dagster's events: for each day its materializations, then its checks."""
+"""What the ledger has yet to tell Dagster: for each day its materializations, then its checks."""
 
 import textwrap
 from collections import defaultdict
@@ -20,25 +20,25 @@ from inbox_assets.orchestration.names import LAYERS, asset_key
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
 
-def news(
+def pending_events(
     inbox: Inbox, name: str, also: Iterable[tuple[date, str]] = ()
 ) -> Iterator[tuple[date, set[str]]]:
-    """By day. News is struck off once the caller has told it, and asks for more."""
+    """By day. They are struck off once the caller has told them, and asks for more."""
     layers: dict[date, set[str]] = defaultdict(set)
-    told = inbox.ledger.news(name)
+    told = inbox.ledger.pending_events(name)
     for day, layer in (*also, *((day, layer) for _, day, layer in told)):
         layers[day].add(layer)
     for done, day in enumerate(sorted(layers), 1):
         yield day, layers[day]
         inbox.progress.update("Recording in Dagster", done, len(layers))
     with inbox.ledger.change(inbox.clock.now()) as changes:
-        changes.delete(schema.news, [id for id, _, _ in told])
+        changes.delete(schema.pending_events, [id for id, _, _ in told])
 
 
 def standing_layers(
     inbox: Inbox, name: str, day: date, *, held: bool = True
 ) -> list[tuple[date, str]]:
-    """All that there is to tell of a day, as news. `held`: a delivery of it is held back."""
+    """All that there is to tell of a day. `held`: a delivery of it is held back."""
     known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
     layers = known.layers or (
         ["ham", "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
@@ -50,7 +50,7 @@ def feed_events(
     inbox: Inbox, feed: Feed, instance: dg.DagsterInstance, also: Iterable[tuple[date, str]] = ()
 ) -> Iterator[Event]:
     held = inbox.ledger.needing_attention(feed.name)
-    for day, layers in news(inbox, feed.name, also):
+    for day, layers in pending_events(inbox, feed.name, also):
         report = day_report(inbox, feed, day, held)
         for table in feed.tables:
             for layer in LAYERS:

@@ -17,7 +17,7 @@ from inbox_assets.orchestration.models import model_events
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.privacy.prune import Pruned, prune_feed, prune_model
 from inbox_assets.publishing.export import export
-from inbox_assets.publishing.workspace import opened
+from inbox_assets.publishing.locked_feed import opened
 
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 
@@ -38,8 +38,8 @@ def prune(
     for name in names or [*project.feeds, *retired]:
         try:
             feed = retired[name].read(inbox) if name in retired else project.feed(name)
-            with opened(inbox, feed) as workspace:
-                pruned += prune_feed(workspace, dry_run=dry_run)
+            with opened(inbox, feed) as locked:
+                pruned += prune_feed(locked, dry_run=dry_run)
         except InboxError as error:
             errors.append(error)
     if not names:
@@ -84,7 +84,7 @@ def _prune_runs(
             if name in models:
                 events = model_events(inbox, models[name], instance, [(day, "rows") for day in own])
             else:
-                again = [news for day in own for news in standing_layers(inbox, name, day)]
+                again = [event for day in own for event in standing_layers(inbox, name, day)]
                 events = feed_events(inbox, project.feeds[name], instance, again)
             for each in events:
                 instance.report_runless_asset_event(each)

@@ -16,8 +16,9 @@ from inbox_assets.findings import Finding
 from inbox_assets.health.survey import Survey
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
-from inbox_assets.orchestration import build, private, runs, watch
+from inbox_assets.orchestration import build, private, runs
 from inbox_assets.orchestration.assets import feed_assets
+from inbox_assets.orchestration.look_over import look_over
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.serving.instance import open_instance
@@ -61,7 +62,7 @@ class Launcher:
         return findings
 
     def look_over(self, *, well: bool) -> tuple[Survey, list[InboxError]]:
-        return watch.look_over(self._inbox, self._project, self.instance, at_once=True, well=well)
+        return look_over(self._inbox, self._project, self.instance, at_once=True, well=well)
 
     def close(self) -> None:
         if "instance" in vars(self):

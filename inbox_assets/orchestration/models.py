@@ -16,7 +16,7 @@ from inbox_assets.home.project import Project
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.modelling import build
 from inbox_assets.orchestration.assets import day_range, fail_with, step
-from inbox_assets.orchestration.events import Event, check_events, news
+from inbox_assets.orchestration.events import Event, check_events, pending_events
 from inbox_assets.orchestration.names import ENGINE, TASK_TAG, asset_key, daily, prefixed
 from inbox_assets.orchestration.specs import GATES
 from inbox_assets.progress import Progress
@@ -115,7 +115,7 @@ def model_events(
     built = inbox.ledger.model_days(model.key)
     stored = inbox.store.table("models", model.name).schema()
     columns = dg.TableSchema([dg.TableColumn(field.name, str(field.type)) for field in stored])
-    for day, layers in news(inbox, model.key, also):
+    for day, layers in pending_events(inbox, model.key, also):
         record = built.get(day)
         if "rows" in layers:
             rows = (record.rows or 0) if record else 0

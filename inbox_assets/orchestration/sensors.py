@@ -15,7 +15,8 @@ from inbox_assets.errors import Busy, InboxError
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect, is_time_to_scan
-from inbox_assets.orchestration import runs, watch
+from inbox_assets.orchestration import runs
+from inbox_assets.orchestration.look_over import look_over
 from inbox_assets.orchestration.names import prefixed
 from inbox_assets.preparation import prepare
 
@@ -117,7 +118,7 @@ def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         project, inbox = live.now()
-        survey, errors = watch.look_over(inbox, project, context.instance, at_once=False)
+        survey, errors = look_over(inbox, project, context.instance, at_once=False)
         if errors:
             raise dg.Failure("\n".join(map(str, errors)))
         grave = sum(problem.severity == "error" for problem in survey.problems)

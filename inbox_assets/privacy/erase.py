@@ -23,9 +23,9 @@ from inbox_assets.ledger.records import Erasure
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.quoted_names import mentions, unquote
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now
-from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading.erased import (
     Erased,
     canonical,
@@ -52,27 +52,25 @@ class Reach:
     """What we cannot reach, in words."""
 
 
-def find(workspace: Workspace, column: str, value: str, models: Sequence[str]) -> Reach:
-    inbox, feed = workspace.inbox, workspace.feed
+def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> Reach:
+    inbox, feed = locked.inbox, locked.feed
     key = secrets.token_bytes(32)
-    erased = Erased(key, [_erasure(workspace, key, column, value)])
+    erased = Erased(key, [_erasure(locked, key, column, value)])
     reach, days = (
         Reach(),
         sorted({s.day for s in inbox.ledger.slots(feed.name, date.min, date.max)}),
     )
     for done, day in enumerate(days, 1):
-        for table, counts in DayScrub(workspace, erased, day).counts.items():
+        for table, counts in DayScrub(locked, erased, day).counts.items():
             reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
         inbox.progress.update("Searching tables", done, len(days))
     reach.rows.update({model_key(name): model_rows(inbox, erased, name) for name in models})
     reach.rows = +reach.rows
-    reader = Reader(
-        feed, workspace.staging, feed.day_of(inbox.clock.now()), workspace.engine, erased
-    )
+    reader = Reader(feed, locked.staging, feed.day_of(inbox.clock.now()), locked.engine, erased)
     deliveries = inbox.ledger.of_feed(feed.name)
     for done, delivery in enumerate(deliveries, 1):
         paths = [p for f in delivery.files if f.kept and (p := inbox.path(f.kept)).is_file()]
-        found = holds(reader, delivery, paths, value, workspace.draft()) if paths else False
+        found = holds(reader, delivery, paths, value, locked.draft()) if paths else False
         named = f'"{delivery.name}" (delivery {delivery.id})'
         if found is None:
             reach.beyond.append(f"{named} cannot be searched. Look into it, or prune it.")
@@ -103,7 +101,7 @@ def find(workspace: Workspace, column: str, value: str, models: Sequence[str]) -
 
 
 def record(
-    workspace: Workspace,
+    locked: LockedFeed,
     column: str,
     value: str,
     reach: Reach,
@@ -113,15 +111,15 @@ def record(
     actor: str,
 ) -> None:
     """From this moment no load brings the person back, and any load finishes the erasure."""
-    inbox, others = workspace.inbox, [delivery.id for delivery in reach.unloaded]
+    inbox, others = locked.inbox, [delivery.id for delivery in reach.unloaded]
     erasure = replace(
-        _erasure(workspace, _key(inbox), column, value),
+        _erasure(locked, _key(inbox), column, value),
         actor=actor,
         files=[delivery.id for delivery in reach.files] + (others if unloaded else []),
         pages=[] if unloaded else others,
         models=list(models),
     )
-    deliveries = inbox.ledger.of_feed(workspace.feed.name)
+    deliveries = inbox.ledger.of_feed(locked.feed.name)
     with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
         row = {key: value for key, value in vars(erasure).items() if key != "id"}
         changes.connection.execute(schema.erasures.insert().values(row))
@@ -130,20 +128,20 @@ def record(
         inbox.ledger.database.compact()
 
 
-def finish_erasures(workspace: Workspace) -> None:
+def finish_erasures(locked: LockedFeed) -> None:
     """Each step finds nothing left to do where it is repeated."""
-    inbox, ledger, feed = workspace.inbox, workspace.ledger, workspace.feed
+    inbox, ledger, feed = locked.inbox, locked.ledger, locked.feed
     if not (pending := [erasure for erasure in ledger.erasures(feed.name) if not erasure.done]):
         return
     erased = Erased.of(inbox, feed)
     days = sorted({slot.day for slot in ledger.slots(feed.name, date.min, date.max)})
     for done, day in enumerate(days, 1):
-        DayScrub(workspace, erased, day).publish()
+        DayScrub(locked, erased, day).publish()
         inbox.progress.update("Erasing", done, len(days))
     sweep_now(inbox, feed.name)
     for name in {name for erasure in pending for name in erasure.models}:
         scrub_model(inbox, erased, name)
-    publication = Publication(workspace)
+    publication = Publication(locked)
     whole = {id: erasure for erasure in pending for id in erasure.files}
     for delivery in ledger.by_id([*whole, *(id for e in pending for id in e.pages)]).values():
         if delivery.id in whole:
@@ -153,7 +151,7 @@ def finish_erasures(workspace: Workspace) -> None:
             )
             if delivery.attention and delivery.state != State.FINISHED:
                 publication.update(delivery, attention=False, dismissed=True)
-                publication.news.update((day, "checks") for day in delivery.days)
+                publication.pending_events.update((day, "checks") for day in delivery.days)
         else:
             stay = tuple(path for path in delivery.outcome.reports if path.endswith(".json"))
             for path in set(delivery.outcome.reports) - set(stay):
@@ -185,8 +183,8 @@ def _column(feed: Feed, name: str) -> Column:
     raise ConfigError(f'{feed.name} has no column "{name}". Its columns are {names}.')
 
 
-def _erasure(workspace: Workspace, key: bytes, name: str, value: str) -> Erasure:
-    feed, column = workspace.feed, _column(workspace.feed, name)
+def _erasure(locked: LockedFeed, key: bytes, name: str, value: str) -> Erasure:
+    feed, column = locked.feed, _column(locked.feed, name)
     if not canonical(value):
         raise ConfigError("The value is empty, and would match every row that has none.")
     cell = Batch(pa.array([1]), {column.name: pa.array([value], pa.string())})
@@ -204,7 +202,7 @@ def _erasure(workspace: Workspace, key: bytes, name: str, value: str) -> Erasure
         column.name,
         hashes,
         key_check(key),
-        workspace.inbox.clock.now(),
+        locked.inbox.clock.now(),
         "",
         [],
         [],

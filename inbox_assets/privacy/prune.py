@@ -15,9 +15,9 @@ from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Day
 from inbox_assets.modelling.plan import PRUNED
 from inbox_assets.privacy.erase import drop_files
+from inbox_assets.publishing.locked_feed import LockedFeed, journalled, recover
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now
-from inbox_assets.publishing.workspace import Workspace, journalled, recover
 from inbox_assets.words import printable
 
 
@@ -29,11 +29,11 @@ class Pruned:
     what: str
 
 
-def prune_feed(workspace: Workspace, *, dry_run: bool) -> list[Pruned]:
-    inbox, ledger, feed = workspace.inbox, workspace.ledger, workspace.feed
-    publication, pruned = Publication(workspace), []
+def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
+    inbox, ledger, feed = locked.inbox, locked.ledger, locked.feed
+    publication, pruned = Publication(locked), []
     folders = set()
-    for delivery, folder in _expired(workspace):
+    for delivery, folder in _expired(locked):
         kept = [file.kept for file in delivery.files if file.kept]
         pruned += [Pruned(feed.name, folder, printable(path)) for path in kept]
         folders |= {inbox.path(path).parent for path in kept if folder == "tamam"}
@@ -89,14 +89,14 @@ def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
     return [Pruned(model.key, "tables", str(built.day)) for built in old]
 
 
-def _expired(workspace: Workspace) -> Iterator[tuple[Delivery, str]]:
+def _expired(locked: LockedFeed) -> Iterator[tuple[Delivery, str]]:
     """Never a file that still needs a person, nor one that a rollback under way may need."""
-    feed, now = workspace.feed, workspace.inbox.clock.now()
-    if (feed.keep.tamam is None and feed.keep.hatali is None) or workspace.ledger.being_withdrawn(
+    feed, now = locked.feed, locked.inbox.clock.now()
+    if (feed.keep.tamam is None and feed.keep.hatali is None) or locked.ledger.being_withdrawn(
         feed.name
     ):
         return
-    for delivery in workspace.ledger.of_feed(feed.name):
+    for delivery in locked.ledger.of_feed(feed.name):
         folder = "hatali" if delivery.result == State.QUARANTINED else "tamam"
         keep, since = getattr(feed.keep, folder), delivery.finished_at
         settled = delivery.state not in OPEN and not delivery.attention
@@ -104,9 +104,7 @@ def _expired(workspace: Workspace) -> Iterator[tuple[Delivery, str]]:
             kept = [file for file in delivery.files if file.kept]
             # A file that has grown since its load holds rows that are not loaded yet.
             if kept and not any(
-                is_here(workspace.inbox, f)
-                and delivery.watch_at
-                and has_changed(workspace.inbox, f)
+                is_here(locked.inbox, f) and delivery.watch_at and has_changed(locked.inbox, f)
                 for f in kept
             ):
                 yield delivery, folder

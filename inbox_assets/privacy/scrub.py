@@ -20,9 +20,9 @@ from inbox_assets.formats.contract import Batch
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger import schema
 from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.publishing.locked_feed import LockedFeed, journalled, recover
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.publishing.sweep import sweep_now
-from inbox_assets.publishing.workspace import Workspace, journalled, recover
 from inbox_assets.reading import schemas
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.fields import typer_for
@@ -45,12 +45,12 @@ class _Raw:
 class DayScrub:
     """One day. `counts` is by table, then by delivery."""
 
-    def __init__(self, workspace: Workspace, erased: Erased, day: date) -> None:
-        self._workspace, self._erased, self._day = workspace, erased, day
+    def __init__(self, locked: LockedFeed, erased: Erased, day: date) -> None:
+        self._locked, self._erased, self._day = locked, erased, day
         self._masks: dict[str, list[Mask]] = {}
         self.counts: dict[str, Counter[int]] = defaultdict(Counter)
         self._rejected: dict[str, set[Place]] = defaultdict(set)
-        for name, table in workspace.feed.tables.items():
+        for name, table in locked.feed.tables.items():
             raw = _Raw()
             for layer in ("ham", "held"):
                 self._find(layer_name(name, layer), partial(self._in_raw, table, raw))
@@ -59,8 +59,8 @@ class DayScrub:
                 self._find(layer_name(name, "rejects"), partial(self._in_rejects, name, raw))
 
     def publish(self) -> None:
-        workspace, day = self._workspace, self._day
-        publication = Publication(workspace)
+        locked, day = self._locked, self._day
+        publication = Publication(locked)
         rewritten: dict[str, Source] = {
             t: partial(_without, self._path(t), masks) for t, masks in self._masks.items()
         }
@@ -75,7 +75,7 @@ class DayScrub:
         stand = {slot.delivery for slot in slots if slot.current}
         for slot in slots:
             id, raw, good = slot.delivery, {}, {}
-            for name in workspace.feed.tables:
+            for name in locked.feed.tables:
                 raw[name] = self.counts[layer_name(name, "held" if slot.held else "ham")][id]
                 good[name] = self.counts[layer_name(name, "temiz")][id]
                 if not slot.current:
@@ -95,7 +95,7 @@ class DayScrub:
         publication.commit()
 
     def _path(self, table: str) -> Path:
-        return self._workspace.table(table).file(self._day)
+        return self._locked.table(table).file(self._day)
 
     def _find(self, table: str, match: Callable[[pa.RecordBatch], Mask]) -> None:
         masks = []
@@ -110,7 +110,7 @@ class DayScrub:
         # `007` and `7` are one person in a column of integers.
         if typed := [c for c in table.columns if c.type != "text" and self._erased.by(c)]:
             cells = Batch(batch["_line"], {column.name: batch[column.name] for column in typed})
-            values = typer_for(self._workspace.feed, typed, {}, {}).type(cells).columns
+            values = typer_for(self._locked.feed, typed, {}, {}).type(cells).columns
             mask |= self._erased.stored(table, pa.record_batch(values))
         for row in batch.filter(mask).to_pylist():
             raw.rows[row["_delivery"], row["_file"], row["_line"]].append(row)
@@ -135,7 +135,7 @@ class DayScrub:
 
     def _blanked(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """A field that names the person is emptied; the others of its delivery stay."""
-        texts = {c.name for c in self._workspace.feed.field_columns if c.type == "text"}
+        texts = {c.name for c in self._locked.feed.field_columns if c.type == "text"}
         raw = batch.schema.equals(schemas.TEXTS)
         for index, (name, cells) in enumerate(zip(batch.schema.names, batch.columns, strict=True)):
             if name == "text" if raw else pa.types.is_string(cells.type):

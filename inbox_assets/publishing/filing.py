@@ -9,13 +9,13 @@ from inbox_assets.intake.archive import REPORTS, destinations
 from inbox_assets.ledger.delivery import Delivery, File, Outcome
 from inbox_assets.ledger.life import State
 from inbox_assets.publishing.decision import Decision
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.reading.reader import Reading
 
 
 class Filing:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._inbox = workspace, workspace.inbox
+    def __init__(self, locked: LockedFeed) -> None:
+        self._locked, self._inbox = locked, locked.inbox
         self._taken: set[Path] = set()
         self.moves: dict[Path, Path | None] = {}
         """By target. From None, the target is removed."""
@@ -43,18 +43,18 @@ class Filing:
     def _reports(self, decision: Decision, place: Path, reading: Reading | None) -> tuple[str, ...]:
         from inbox_assets.reports.rejection_page import render
 
-        workspace, delivery, findings = self._workspace, decision.delivery, decision.findings
+        locked, delivery, findings = self._locked, decision.delivery, decision.findings
         keys = ("feed", "part", "version", "sha256", "rows_read", "rows_rejected")
         metadata = {"delivery": delivery.id, "file": delivery.name, "day": str(delivery.day)}
         metadata |= {key: getattr(delivery, key) for key in keys}
         report = Report("INVALID", findings, metadata).to_json()
         texts = (
             json.dumps(report, indent=2, ensure_ascii=False) + "\n",
-            render(workspace.feed, delivery.name, findings, reading),
+            render(locked.feed, delivery.name, findings, reading),
         )
         targets = [Path(f"{place}{ending}") for ending in REPORTS]
         for target, text in zip(targets, texts, strict=True):
-            draft = workspace.draft()
+            draft = locked.draft()
             draft.write_text(text, "utf-8", "backslashreplace")
             self.moves[target] = draft
-        return tuple(map(workspace.inbox.relative, targets))
+        return tuple(map(locked.inbox.relative, targets))

@@ -15,14 +15,14 @@ from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import State, Step
 from inbox_assets.ledger.records import Day, Slot
 from inbox_assets.publishing import differences
-from inbox_assets.publishing.attention import resolved
 from inbox_assets.publishing.completeness import missing_parts
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.filing import Filing
+from inbox_assets.publishing.locked_feed import LockedFeed, journalled
 from inbox_assets.publishing.summary import unread_columns
+from inbox_assets.publishing.superseded import resolved
 from inbox_assets.publishing.table_edits import TableEdits
-from inbox_assets.publishing.workspace import Workspace, journalled
 from inbox_assets.reading.reader import Reading
 from inbox_assets.warehouse.edit import Edit, Source
 from inbox_assets.warehouse.store import Move
@@ -56,13 +56,13 @@ class Publication:
     If any of its methods raises, it must be dropped.
     """
 
-    def __init__(self, workspace: Workspace, *, actor: str | None = None) -> None:
-        self.workspace, self.feed, self._actor = workspace, workspace.feed, actor
-        self.changes = DayChanges(workspace.ledger, workspace.feed.name)
-        self.news: set[tuple[date, str]] = set()
+    def __init__(self, locked: LockedFeed, *, actor: str | None = None) -> None:
+        self.locked, self.feed, self._actor = locked, locked.feed, actor
+        self.changes = DayChanges(locked.ledger, locked.feed.name)
+        self.pending_events: set[tuple[date, str]] = set()
         self.summarise: set[date] = set()
         """Days whose `ozet` is computed again though their rows stay."""
-        self._filing = Filing(workspace)
+        self._filing = Filing(locked)
         self._updates: list[tuple[Delivery, str | None, Step | None, dict[str, Any]]] = []
         self._manifests: dict[date, Delivery] = {}
         self._fresh: dict[tuple[date, int, bool], tuple[Reading, bool]] = {}
@@ -109,8 +109,10 @@ class Publication:
         if is_new:
             values["sha256"] = decided.sha256
         if was.attention or decided.span != was.span:
-            self.news.update((day, "checks") for day in was.days if was.rows_read is not None)
-        self.news.update((day, "checks") for day in decided.days)
+            self.pending_events.update(
+                (day, "checks") for day in was.days if was.rows_read is not None
+            )
+        self.pending_events.update((day, "checks") for day in decided.days)
         decided = self.update(was, note, Step.DECIDE if is_new else None, **values)
         if decided.naming == "manifest" and decision.passed:
             known = self._manifest(self._stored_day(decided.day))
@@ -130,7 +132,7 @@ class Publication:
 
     def delete(self, path: str) -> None:
         """A file below the home."""
-        self._filing.moves[self.workspace.inbox.path(path)] = None
+        self._filing.moves[self.locked.inbox.path(path)] = None
 
     def remove(self, table: str, day: date) -> None:
         self._drafts[table, day] = None
@@ -139,23 +141,23 @@ class Publication:
         """Give a table's day other rows. Its slots then change in nothing but their counts."""
         self._stage(table, day, Edit(added=[rows]), wanted=True)
         self._rewritten.add(day)
-        self.news |= {(day, "ham"), (day, "temiz")}
+        self.pending_events |= {(day, "ham"), (day, "temiz")}
 
     def commit(self, also: Callable[[Changes], None] | None = None) -> None:
-        workspace, feed = self.workspace, self.feed
+        locked, feed = self.locked, self.feed
         for day in sorted(self.changes.touched.keys() - self._rewritten):
-            own = TableEdits(workspace, self.changes, self._fresh, day)
-            self.news.update((day, layer) for layer in own.layers)
+            own = TableEdits(locked, self.changes, self._fresh, day)
+            self.pending_events.update((day, layer) for layer in own.layers)
             for table, edit, wanted in own.edits():
                 self._stage(table, day, edit, wanted=wanted)
         days = [self._day(day) for day in sorted(self._days_to_summarise())]
         moves = [*self._table_moves(), *((o, t) for t, o in self._filing.moves.items() if o != t)]
         slots = [pair for day in self.changes.touched for pair in self.changes.changes(day)]
         standing = list(self._standing(slots))
-        for delivery in list(resolved(workspace, self.changes)):
+        for delivery in list(resolved(locked, self.changes)):
             self.update(delivery, "resolved by a later version", attention=False)
-            self.news.update((day, "checks") for day in delivery.days)
-        with journalled(workspace.inbox, feed.name, moves, actor=self._actor) as changes:
+            self.pending_events.update((day, "checks") for day in delivery.days)
+        with journalled(locked.inbox, feed.name, moves, actor=self._actor) as changes:
             for delivery, note, step, values in self._updates:
                 changes.update(delivery, note, step, **values)
             for delivery, is_current in standing:
@@ -165,7 +167,7 @@ class Publication:
                 [old for old, new in slots if old and not new],
             )
             changes.put_days(days)
-            changes.announce(feed.name, self.news)
+            changes.announce(feed.name, self.pending_events)
             changes.put_feed_file(feed.name, feed.version, feed.text)
             if also:
                 also(changes)
@@ -181,32 +183,34 @@ class Publication:
         return {day: (before[day], after[day]) for day in sorted(before)}
 
     def _table_moves(self) -> Iterator[Move]:
-        workspace, now = self.workspace, self.workspace.inbox.clock.now()
+        locked, now = self.locked, self.locked.inbox.clock.now()
         for (name, day), draft in self._drafts.items():
-            table = workspace.table(name)
+            table = locked.table(name)
             yield from (
-                table.put(day, draft, now) if draft else table.remove(day, workspace.staging, now)
+                table.put(day, draft, now) if draft else table.remove(day, locked.staging, now)
             )
 
     def _stage(self, table: str, day: date, edit: Edit, *, wanted: bool) -> None:
-        workspace = self.workspace
-        stored = workspace.table(table).file(day)
+        locked = self.locked
+        stored = locked.table(table).file(day)
         if not edit.added and not wanted and not (edit.staying and stored.exists()):
             self.remove(table, day)
             return
-        spool = edit.stage(stored, workspace.stored_schema(table), workspace.draft())
+        spool = edit.stage(stored, locked.stored_schema(table), locked.draft())
         self._drafts[table, day] = spool.path if spool.rows or wanted else None
 
     def _days_to_summarise(self) -> set[date]:
-        days = {day for day, layer in self.news if layer == "temiz"} | set(self._manifests)
+        days = {day for day, layer in self.pending_events if layer == "temiz"} | set(
+            self._manifests
+        )
         if self.feed.expect and self.feed.expect.sequence == "running":
-            later = (self.workspace.ledger.day_after(self.feed.name, day) for day in days)
+            later = (self.locked.ledger.day_after(self.feed.name, day) for day in days)
             self.summarise.update(day for day in later if day)
         return days | self.summarise
 
     def _stored_day(self, day: date) -> Day:
         name = self.feed.name
-        return self.workspace.ledger.days(name, day, day).get(day) or Day(name, day)
+        return self.locked.ledger.days(name, day, day).get(day) or Day(name, day)
 
     def _manifest(self, day: Day) -> Delivery | None:
         stored = self.changes.delivery(day.manifest) if day.manifest else None
@@ -218,9 +222,7 @@ class Publication:
         listed = manifest.outcome.listed if manifest else None
         missing = [] if old.excused else missing_parts(changes, feed, day, listed)
         publishes = not missing or bool(feed.expect and feed.expect.incomplete == "publish")
-        unread = unread_columns(
-            feed, self.workspace.summarisers, changes.slots(day), changes.delivery
-        )
+        unread = unread_columns(feed, self.locked.summarisers, changes.slots(day), changes.delivery)
         new = replace(
             old,
             revision=old.revision + 1,
@@ -230,12 +232,12 @@ class Publication:
             unread=unread,
             manifest=manifest.id if manifest else None,
             measures={},
-            changes={} if (day, "temiz") in self.news else old.changes,
+            changes={} if (day, "temiz") in self.pending_events else old.changes,
         )
         warnings: list[Finding] = []
-        for name, summariser in self.workspace.summarisers.items():
+        for name, summariser in self.locked.summarisers.items():
             temiz, ozet = layer_name(name, "temiz"), layer_name(name, "ozet")
-            kept = self.workspace.table(temiz)
+            kept = self.locked.table(temiz)
             stored = kept.file(day) if kept.has(day) else None
             rows = self._drafts.get((temiz, day), stored)
             if rows and new.complete:
@@ -246,10 +248,10 @@ class Publication:
             if rows and len(loaded) > 1:
                 warnings += summariser.key_clashes(rows)
             if rows and stored and (parts := self._corrected(day)):
-                engine, table = self.workspace.engine, feed.tables[name]
+                engine, table = self.locked.engine, feed.tables[name]
                 new.changes[name] = differences.counts(engine, table, stored, rows, parts)
         if new.complete or old.complete:
-            self.news.add((day, "ozet"))
+            self.pending_events.add((day, "ozet"))
         # Models keep what they made of a pruned day, whatever trickles in before the next pruning.
         if old.pruned:
             return replace(old, unread=unread)

@@ -14,8 +14,8 @@ from inbox_assets.errors import BadFile
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import without
 from inbox_assets.publishing.day_changes import DayChanges
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.portions import Portion, within
-from inbox_assets.publishing.workspace import Workspace
 from inbox_assets.reading import schemas
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.stored import StoredRows
@@ -37,10 +37,10 @@ _SHOWS: dict[str, Callable[[Slot], bool]] = {
 class TableEdits:
     """Serves one day."""
 
-    def __init__(self, workspace: Workspace, changes: DayChanges, fresh: Fresh, day: date) -> None:
-        self._workspace, self._feed, self._changes = workspace, workspace.feed, changes
+    def __init__(self, locked: LockedFeed, changes: DayChanges, fresh: Fresh, day: date) -> None:
+        self._locked, self._feed, self._changes = locked, locked.feed, changes
         self._fresh, self._day = fresh, day
-        self._stored = StoredRows(workspace.inbox.store, workspace.feed)
+        self._stored = StoredRows(locked.inbox.store, locked.feed)
         self._removed: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._added: dict[tuple[str, str], list[Spool | Source]] = defaultdict(list)
         self.layers: set[str] = set()
@@ -97,7 +97,7 @@ class TableEdits:
         raw_rows, rows = dict(new.raw_rows), dict(new.rows)
         for name, portion in portions.items():
             if not whole and (column := self._feed.files.day_from):
-                found = within(portion, new.windows, self._workspace.engine, column)
+                found = within(portion, new.windows, self._locked.engine, column)
                 portions[name], raw_rows[name], rows[name] = found
             elif old and old.held and not isinstance(portion.raw, Spool):
                 # Ledger 1 did not count the rows that it set aside.
@@ -129,7 +129,7 @@ class TableEdits:
         """Rejects are not set aside, so they are found anew when the raw rows return to `ham`."""
         delivery = self._changes.delivery(slot.delivery)
         with suppress(BadFile):
-            reading = self._stored.read(self._workspace.reader, delivery, [slot])
+            reading = self._stored.read(self._locked.reader, delivery, [slot])
             try:
                 yield from reading.tables[table].rejects.on_day(self._day, or_none=True)
             finally:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.survey import survey
-from inbox_assets.health.watch import publish_health
 from tests.support.home import IZMIR
 from tests.support.receivers import mail_server, web_hook
 

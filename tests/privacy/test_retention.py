@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 from inbox_assets import build_definitions
 from inbox_assets.privacy.prune import prune_feed
-from tests.models.test_models import BALANCE
+from tests.modelling.test_models import BALANCE
 from tests.support import dagster_view as ui
 from tests.support.home import IZMIR
 
 
 def prune(home):
-    with home.workspace() as workspace:
-        return prune_feed(workspace, dry_run=False)
+    with home.locked() as locked:
+        return prune_feed(locked, dry_run=False)
 
 
 def test_nothing_is_deleted_unless_keep_says_so(home):

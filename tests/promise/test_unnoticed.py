@@ -13,8 +13,8 @@ from inbox_assets.clock import Clock
 from inbox_assets.config import yaml_file
 from inbox_assets.config.yaml_file import read_text
 from inbox_assets.errors import InboxError
+from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.survey import survey
-from inbox_assets.health.watch import publish_health
 from tests.support.advice import follow, told
 from tests.support.home import ANKARA, IZMIR
 from tests.support.receivers import web_hook

@@ -27,7 +27,7 @@ from inbox_assets.modelling import build
 from inbox_assets.preparation import prepare
 from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
-from inbox_assets.publishing.workspace import opened
+from inbox_assets.publishing.locked_feed import opened
 
 ORDERS = {
     "start": "2026-03-01",
@@ -106,9 +106,9 @@ class SampleHome:
             yield inbox, project
 
     @contextmanager
-    def workspace(self, feed="orders"):
-        with self.open() as (inbox, project), opened(inbox, project.feed(feed)) as workspace:
-            yield workspace
+    def locked(self, feed="orders"):
+        with self.open() as (inbox, project), opened(inbox, project.feed(feed)) as locked:
+            yield locked
 
     def scan(self, patience=timedelta(minutes=1)):
         with self.open() as (inbox, project):
@@ -122,8 +122,8 @@ class SampleHome:
             for name in project.feeds:
                 if hurry:
                     retries.hurry(inbox, name)
-                with opened(inbox, project.feed(name)) as workspace:
-                    tasks.work(workspace, task, first, last, done)
+                with opened(inbox, project.feed(name)) as locked:
+                    tasks.work(locked, task, first, last, done)
             for model in project.models.values():
                 with build.opened(inbox, model, project.feeds) as builder:
                     builder.build()
@@ -157,18 +157,18 @@ class SampleHome:
             resolve.dismiss(inbox, project.feed("orders"), id, actor="t")
 
     def roll_back(self, day=MARCH_2, part=None, version=None):
-        with self.workspace() as workspace:
-            roll_back(workspace, day, part=part, version=version, actor="t", why="")
+        with self.locked() as locked:
+            roll_back(locked, day, part=part, version=version, actor="t", why="")
 
     def erase(self, column, value, *, unloaded=False, models=()):
         """It goes on record. The next load carries it out."""
-        with self.workspace() as workspace:
-            reach = erase.find(workspace, column, value, models)
-            erase.record(workspace, column, value, reach, models, unloaded=unloaded, actor="t")
+        with self.locked() as locked:
+            reach = erase.find(locked, column, value, models)
+            erase.record(locked, column, value, reach, models, unloaded=unloaded, actor="t")
 
     def prune(self):
-        with self.workspace() as workspace:
-            return prune_feed(workspace, dry_run=False)
+        with self.locked() as locked:
+            return prune_feed(locked, dry_run=False)
 
     def sql(self, query):
         with self.open(), duckdb.connect(str(self.home.warehouse), read_only=True) as warehouse:
@@ -206,8 +206,8 @@ class SampleHome:
         return [problem.kind for problem in self.problems(severity)]
 
     def disagreements(self, feed="orders", severity=None):
-        with self.workspace(feed) as workspace:
-            return [str(f) for f in verify_feed(workspace) if severity in (None, f.severity)]
+        with self.locked(feed) as locked:
+            return [str(f) for f in verify_feed(locked) if severity in (None, f.severity)]
 
     def cli(self, *arguments, code=0, input=None):
         words = ["--home", str(self.root), *map(str, arguments)]

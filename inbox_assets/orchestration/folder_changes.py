@@ -16,7 +16,7 @@ from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for
 from inbox_assets.sources.connect import folder_of
 
 
-def doorbell(
+def folder_change_sensor(
     live: Live, jobs: Mapping[str, dg.JobDefinition], interval: int
 ) -> dg.SensorDefinition:
     """What it misses, and any fault, is left to the feed's own sensor."""
@@ -41,7 +41,7 @@ def doorbell(
             seen[name] = marks[name]
             with suppress(InboxError):
                 collect(inbox, feeds[name], project.neighbours[name], patience=PATIENCE)
-                if any(sighting.code == "unstable" for sighting in inbox.ledger.waiting(name)):
+                if any(seen_file.code == "unstable" for seen_file in inbox.ledger.waiting(name)):
                     seen[name] = None
 
         with ThreadPoolExecutor(max(1, len(stirred))) as pool:

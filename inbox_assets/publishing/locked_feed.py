@@ -29,7 +29,7 @@ from inbox_assets.warehouse.store import Move, StoredTable
 from inbox_assets.words import printable
 
 
-class Workspace:
+class LockedFeed:
     def __init__(self, inbox: Inbox, feed: Feed) -> None:
         self.inbox, self.feed, self.ledger = inbox, feed, inbox.ledger
         self.staging = inbox.home.staging(feed.name)
@@ -129,16 +129,16 @@ def disk_faults() -> Iterator[None]:
 
 
 @contextmanager
-def opened(inbox: Inbox, feed: Feed, *, wait: float = -1) -> Iterator[Workspace]:
+def opened(inbox: Inbox, feed: Feed, *, wait: float = -1) -> Iterator[LockedFeed]:
     with disk_faults(), inbox.lock(feed.name, "load", wait=wait):
         recover(inbox, feed.name)
         # The inbox of a remote or shared source is elsewhere, and an empty one would mislead.
         for folder in FOLDERS[1:] if feed.source.path or feed.source.type != "folder" else FOLDERS:
             inbox.home.folder(feed.name, folder).mkdir(parents=True, exist_ok=True)
-        workspace = Workspace(inbox, feed)
-        workspace.settle()
-        workspace.note_days()
+        locked = LockedFeed(inbox, feed)
+        locked.settle()
+        locked.note_days()
         try:
-            yield workspace
+            yield locked
         finally:
             recover(inbox, feed.name)

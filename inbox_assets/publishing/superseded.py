@@ -7,14 +7,14 @@ from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.windows import without
 from inbox_assets.publishing.day_changes import DayChanges
-from inbox_assets.publishing.workspace import Workspace
+from inbox_assets.publishing.locked_feed import LockedFeed
 
 
-def resolved(workspace: Workspace, changes: DayChanges) -> Iterator[Delivery]:
-    feed, known = workspace.feed, {delivery.id: delivery for delivery in changes.known()}
-    waiting = {d.id: d for d in workspace.ledger.needing_attention(feed.name)} | known
+def resolved(locked: LockedFeed, changes: DayChanges) -> Iterator[Delivery]:
+    feed, known = locked.feed, {delivery.id: delivery for delivery in changes.known()}
+    waiting = {d.id: d for d in locked.ledger.needing_attention(feed.name)} | known
     finished = [d for d in known.values() if d.has_passed]
-    dating = Dating(workspace.ledger, feed)
+    dating = Dating(locked.ledger, feed)
     for delivery in (delivery for delivery in waiting.values() if delivery.attention):
         # After an edit that gives other days, only a replay can tell what it is for.
         by_other_rules = feed.files.day_from and delivery.dated_by not in ("", feed.dating)
@@ -25,7 +25,7 @@ def resolved(workspace: Workspace, changes: DayChanges) -> Iterator[Delivery]:
         strays = any(finding.code == "stray_date" for finding in delivery.outcome.findings)
         if delivery.naming == "manifest" or unread or strays:
             # It stands in no part, or its days are unknown. Only the same file sent again will do.
-            if any(_is_resent(workspace, later, delivery) for later in finished):
+            if any(_is_resent(locked, later, delivery) for later in finished):
                 yield delivery
         elif any(day in changes.before for day in delivery.days) and _is_replaced(
             changes, delivery
@@ -33,15 +33,15 @@ def resolved(workspace: Workspace, changes: DayChanges) -> Iterator[Delivery]:
             yield delivery
 
 
-def _is_resent(workspace: Workspace, later: Delivery, delivery: Delivery) -> bool:
+def _is_resent(locked: LockedFeed, later: Delivery, delivery: Delivery) -> bool:
     if later.part != delivery.part or not later.follows(delivery):
         return False
     if delivery.naming == "manifest":
         return later.day == delivery.day
     if delivery.rows_read is not None:
         return later.name == delivery.name and later.last_day == delivery.last_day
-    same_day = workspace.feed.day_of(later.arrived_at) == workspace.feed.day_of(delivery.arrived_at)
-    return later.name == delivery.name and (same_day or workspace.feed.files.has("day"))
+    same_day = locked.feed.day_of(later.arrived_at) == locked.feed.day_of(delivery.arrived_at)
+    return later.name == delivery.name and (same_day or locked.feed.files.has("day"))
 
 
 def _is_replaced(changes: DayChanges, delivery: Delivery) -> bool:

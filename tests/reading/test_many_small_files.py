@@ -72,13 +72,13 @@ def test_any_files_read_together_as_they_do_alone(home, seed):
     for number in range(150):
         home.drop(branch(number), a_file(chance))
     home.scan()
-    with home.workspace() as workspace:
-        batch = {delivery.id: delivery for delivery in workspace.ledger.open("orders")}
-        ahead = read_ahead(workspace.reader, list(batch.values()))
+    with home.locked() as locked:
+        batch = {delivery.id: delivery for delivery in locked.ledger.open("orders")}
+        ahead = read_ahead(locked.reader, list(batch.values()))
         for (id, _), together in ahead.items():
-            path = workspace.inbox.path(batch[id].files[0].kept)
+            path = locked.inbox.path(batch[id].files[0].kept)
             try:
-                alone = workspace.reader.read_files(Origin.of(batch[id]), [path])
+                alone = locked.reader.read_files(Origin.of(batch[id]), [path])
             except BadFile as error:
                 pytest.fail(f"{path.read_bytes()}: {error}")
             assert all_that_is_known(together) == all_that_is_known(alone), path.read_bytes()

@@ -27,11 +27,11 @@ class Growth:
 
     @property
     def key(self) -> str:
-        """Its path among the sightings, where no real file's can clash with it."""
-        return f"{SIGHTINGS}/{self.delivery.id}-{self.delivery.files[0].name}"
+        """Its path among the seen files, where no real file's can clash with it."""
+        return f"{SEEN_UNDER}/{self.delivery.id}-{self.delivery.files[0].name}"
 
 
-SIGHTINGS = ".grown"
+SEEN_UNDER = ".grown"
 
 
 def look(inbox: Inbox, connection: Connection, now: datetime) -> list[Growth]:
@@ -101,7 +101,7 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
             attention=False,
             files=tuple(replace(f, origin=None, kept=f.origin and f.kept) for f in old.files),
         )
-        changes.put_sightings(old.feed, [], [growth.key])
+        changes.put_seen_files(old.feed, [], [growth.key])
         new = changes.update(new, f"grown from delivery {old.id}", claimed=True)
     if not primary.origin and old.state == State.QUARANTINED:
         for report in old.outcome.reports:

@@ -8,9 +8,9 @@ from inbox_assets import tasks
 from inbox_assets.config.model_keys import model_name
 from inbox_assets.errors import InboxError
 from inbox_assets.findings import Verdict
+from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.health.survey import Survey, shown_at, survey
-from inbox_assets.health.watch import publish_health
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import private, runs

@@ -99,8 +99,8 @@ def test_an_erasure_reaches_a_person_who_is_only_in_replaced_rows(loaded):
     correct(loaded)
     # As after a restore that left the marks out.
     shutil.rmtree(loaded.home.private / "unswept")
-    with loaded.workspace() as workspace:
-        who = workspace, "customer", "first-sender"
+    with loaded.locked() as locked:
+        who = locked, "customer", "first-sender"
         erase.record(*who, erase.find(*who, ["people"]), ["people"], unloaded=True, actor="t")
     assert b"first-sender" in stored_bytes(loaded)
     loaded.run()
@@ -111,8 +111,8 @@ def test_a_pruned_day_is_emptied_at_once_and_keeps_its_name(loaded):
     under_way, seen = queries(loaded), []
     loaded.clock.advance(days=40)
     loaded.clock.during_sleep = lambda: seen.extend(q.reads_what_it_began_with() for q in under_way)
-    with loaded.workspace() as workspace:
-        prune_feed(workspace, dry_run=False)
+    with loaded.locked() as locked:
+        prune_feed(locked, dry_run=False)
     assert seen == [True] * len(under_way) and all(query.path.exists() for query in under_way)
     orders = list(loaded.root.glob(".inbox/tables/orders/*/*.parquet"))
     assert not any(b"first-sender" in path.read_bytes() for path in orders)
@@ -124,9 +124,9 @@ def test_latest_skips_a_removed_day_but_not_a_loaded_day_of_no_rows(home):
         return home.column("select amount::int from orders.latest")
 
     def remove():
-        with home.workspace() as workspace:
-            table = workspace.table("temiz")
-            for origin, target in table.remove(date(2026, 3, 3), workspace.staging, NOW):
+        with home.locked() as locked:
+            table = locked.table("temiz")
+            for origin, target in table.remove(date(2026, 3, 3), locked.staging, NOW):
                 os.replace(origin, target)
 
     home.deliver(IZMIR, amounts=[1])
