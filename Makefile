@@ -1,16 +1,20 @@
 # Needs Python 3.11 or later. Everything is installed into .venv.
 PYTHON ?= python3
 HISTORIES ?= 10000
+QUICK := formats values reading gates loading warehouse drafting promise
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 
-.PHONY: demo test lint bench soak constraints
+.PHONY: demo test quick lint bench soak constraints
 
 demo: .venv/.product
 	$(BIN)/inbox-assets --home demo demo $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+quick: lint
+	$(BIN)/pytest -n auto --dist worksteal $(addprefix tests/,$(QUICK)) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

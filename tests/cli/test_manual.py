@@ -49,3 +49,13 @@ def keys(annotation):
 def test_every_key_and_command_is_in_it():
     names = {*keys(_Head), *keys(Settings), *keys(ModelKeys), *main.commands}
     assert [name for name in names if not re.search(rf"\b{name}\b", MANUAL)] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    root = Path(__file__).parents[2]
+    text = (root / "docs/architecture.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`(\w+/[\w/.]*)`", text))
+    assert len(named) > 40
+    assert [
+        n for n in named if not ((root / n).exists() or (root / "inbox_assets" / n).exists())
+    ] == []
