@@ -25,7 +25,9 @@ class Dating:
             return delivery.day
         if not feed.files.has("day"):
             # A day that a name, a row or a person gave says more than the arrival does.
-            by_arrival = delivery.named_by == feed.naming and delivery.claim != "import"
+            by_arrival = delivery.claim != "import" and (
+                delivery.named_by == feed.naming or delivery.named_by in self._dayless_namings
+            )
             return (by_arrival and _named_day(feed, delivery)) or delivery.day
         if delivery.claim == "import" and all(
             _named_day(then, delivery) != delivery.day for then in self._earlier.values()
@@ -68,6 +70,14 @@ class Dating:
         return bool(
             then and then.version == delivery.feed_version and then.dating == self._feed.dating
         )
+
+    @cached_property
+    def _dayless_namings(self) -> set[str]:
+        """Those of the earlier feed files under which a file's arrival gave its day."""
+        earlier = self._earlier.values()
+        return {
+            then.naming for then in earlier if not then.files.has("day") and not then.files.day_from
+        }
 
     @cached_property
     def _earlier(self) -> dict[str, Feed]:

@@ -90,6 +90,23 @@ def test_the_time_zone_of_arrivals_is_put_right(home):
     assert by_day(home) == [("03-03", 2)]
 
 
+@pytest.mark.parametrize("more", [{"on_second_file": "replace"}, {"pattern": "export.*"}])
+def test_arrivals_move_with_the_time_zone_whatever_else_is_edited(home, more):
+    home.feed(files={"pattern": ".+"})
+    arrive(home, 2, 22, 1)
+    home.feed(files={"pattern": ".+", **more}, timezone="Europe/Istanbul")
+    arrive(home, 2, 23, 2)
+    assert by_day(home) == [("03-03", 2)]
+
+
+def test_a_day_that_a_name_gave_stays_when_the_pattern_drops_it(home):
+    home.clock.moment = datetime(2026, 3, 5, 22, tzinfo=UTC)
+    home.deliver(IZMIR, amounts=[1])
+    home.feed(files={"pattern": ".+"}, timezone="Europe/Istanbul")
+    home.backfill()
+    assert by_day(home) == [("03-02", 1)]
+
+
 def test_where_all_history_would_shift_a_new_file_waits_for_the_backfill(home):
     home.feed(files={"pattern": ".+"})
     arrive(home, 2, 6, 1)
