@@ -70,3 +70,36 @@ def test_an_export_of_the_last_rows_says_whose_first_day_stays(home):
     home.deliver("b.csv", text(daily([9, 10])[5:]))
     assert ids(home) == ids_of(daily([8, 9, 10]))
     assert "Its first rows stand already" in home.reason()
+
+
+@pytest.mark.parametrize(
+    ("name", "days", "files", "warns"),
+    [
+        ("b.csv", [8, 9], {}, True),
+        ("A.csv", [8, 9], {}, False),
+        ("b.csv", [8], {}, False),
+        ("b.csv", [9], {}, False),
+        ("b.csv", [8, 9], {"on_second_file": "replace"}, False),
+    ],
+)
+def test_it_warns_where_a_held_file_of_another_name_counts_as_corrected(
+    home, name, days, files, warns
+):
+    describe(home, files=files)
+    home.deliver("a.csv", text([*daily([8, 9]), (1, day(9), "x")]))
+    home.deliver(name, text(daily(days)))
+    assert codes(home) == ["taken_for_correction"] * warns
+
+
+def test_a_file_that_was_held_for_a_question_is_not_taken_for_corrected(home):
+    describe(home)
+    home.deliver("a.csv", text(daily([9])))
+    home.deliver("b.csv", text(daily([9], first_id=5000)))
+    home.deliver("c.csv", text(daily([9], each=11)))
+    assert (home.states(), codes(home)) == (["finished", "quarantined", "finished"], [])
+
+
+def test_a_name_with_its_day_and_part_corrects_a_held_file_with_no_warning(home):
+    home.deliver("orders_izmir_20260302.csv", amounts=["x"])
+    home.deliver("orders_izmir_20260302_2.csv", amounts=["1"])
+    assert (home.states()[-1], codes(home)) == ("finished", [])
