@@ -105,7 +105,13 @@ def _skipped_versions(
 ) -> Iterator[Finding]:
     """A higher stated version was taken for a duplicate of a lower one."""
     versions: dict[tuple[str, date, date], list[Delivery]] = defaultdict(list)
-    skipped = [d for d in deliveries if d.state == State.SKIPPED and d.version_in_name]
+    # A copy of what a person has rolled back was rightly skipped.
+    withdrawn = {(d.sha256, d.version) for d in deliveries if d.state == State.WITHDRAWN}
+    skipped = [
+        d
+        for d in deliveries
+        if d.state == State.SKIPPED and d.version_in_name and (d.sha256, d.version) not in withdrawn
+    ]
     for delivery in (*passed, *skipped):
         versions[delivery.part, *delivery.span].append(delivery)
     for own in versions.values():

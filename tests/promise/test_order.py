@@ -156,3 +156,11 @@ def test_a_rollback_that_is_cut_off_blocks_no_load_after_an_edit(home, monkeypat
     home.deliver(ANKARA, amounts=["8"], first_id=5)
     on_record = home.states()[1] == "withdrawn"
     assert home.amounts() == ["8.00", "1.00" if on_record else "7.00"]
+
+
+def test_a_resend_of_a_version_that_was_rolled_back_is_no_skipped_version(home):
+    home.feed(files={"pattern": r"orders_(?P<day>\d{8})_v(?P<version>\d+)\.csv"})
+    for version, amount in [(1, 1), (2, 2), (3, 1), (3, 1)]:
+        home.deliver(f"orders_20260302_v{version}.csv", amounts=[amount])
+    home.roll_back()
+    assert (home.amounts(), home.disagreements()) == (["2.00"], [])

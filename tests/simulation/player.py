@@ -27,7 +27,8 @@ def play(directory, feed, steps):
             player.step(step)
         player.settle()
         player.step(story.Send([]))
-        assert home.disagreements(severity="error") == [], "`doctor --verify` sees harm"
+        harm = home.disagreements(severity="error")
+        assert not harm, f"`doctor --verify` sees harm: {harm}"
     return player.seen
 
 
