@@ -66,7 +66,7 @@ class Account:
 
     def _of(self, delivery: Delivery, slots: list[Slot]) -> Iterator[Finding]:
         stands = {slot.day: slot for slot in slots}
-        closed = self._surroundings.pruned - stands.keys()
+        closed = self._surroundings.closed(delivery) - stands.keys()
         own = lay_out(delivery, self._surroundings.rivals(delivery)).own
         gaps = {
             day

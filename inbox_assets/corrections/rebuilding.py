@@ -50,7 +50,7 @@ class Rebuilder:
     def lacks_rows(self, delivery: Delivery) -> bool:
         """Whether it covers something that nothing later does, and does not stand there."""
         stands: dict[date, Windows] = {s.day: s.windows for s in self._changes.slots_of(delivery)}
-        closed = self.decider.surroundings.pruned - stands.keys()
+        closed = self.decider.surroundings.closed(delivery) - stands.keys()
         return any(
             without(windows, stands.get(day, ()))
             for day, windows in self.layout(delivery).own.items()

@@ -76,6 +76,8 @@ class Cover:
     """Imported history, which is older than all that has arrived."""
     narrowed: bool = False
     """Its days were changed after its file had gone, so only what stands of it is known."""
+    reopened: tuple[date, ...] = ()
+    """The days that were pruned before it came, and not since. It has lost no row of those."""
 
 
 @dataclass(frozen=True)

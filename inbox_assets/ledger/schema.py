@@ -67,7 +67,12 @@ def _decode_outcome(data: dict[str, Any]) -> Outcome:
     return Outcome(**data)
 
 
+def _encode_cover(cover: Cover) -> dict[str, Any]:
+    return _brief(cover) | ({"reopened": [*map(str, cover.reopened)]} if cover.reopened else {})
+
+
 def _decode_cover(data: dict[str, Any]) -> Cover:
+    data["reopened"] = tuple(map(date.fromisoformat, data.get("reopened", ())))
     data["wholly_under"] = tuple(data.get("wholly_under", ()))
     return Cover(**data)
 
@@ -86,6 +91,7 @@ _Windows = _coded(
     lambda windows: [] if windows == WHOLE_DAY else windows,
     lambda pairs: tuple(map(tuple, pairs)) or WHOLE_DAY,
 )
+_Cover = _coded(sa.JSON, _encode_cover, _decode_cover)
 _Count = sa.BigInteger()
 # SQLite counts up only a key that is spelled INTEGER.
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
@@ -137,7 +143,7 @@ deliveries = Table(
     Column("replaced_by", _coded(sa.JSON, list, tuple), nullable=False, server_default="[]"),
     Column("edit_of", _Count),
     Column("edited_by", Text),
-    Column("cover", _coded(sa.JSON, _brief, _decode_cover), nullable=False, server_default="{}"),
+    Column("cover", _Cover, nullable=False, server_default="{}"),
     Index("deliveries_by_state", "feed", "state", "dated_by"),
     # With the feed first, SQLite would take it for the parts of one day, and read all days.
     Index("deliveries_by_part", "part", "feed", "last_day"),

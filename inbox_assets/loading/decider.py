@@ -14,7 +14,7 @@ from inbox_assets.loading.counting import RowCounter, in_temiz
 from inbox_assets.loading.decide import decide, recorded
 from inbox_assets.loading.duplicates import Contents, Duplicate
 from inbox_assets.loading.judging import Judged
-from inbox_assets.loading.layout import meets
+from inbox_assets.loading.layout import meets, with_cover
 from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.loading.surroundings import Surroundings
 from inbox_assets.publishing.day_changes import DayChanges
@@ -42,6 +42,8 @@ class Decider:
     ) -> Decision:
         """`placed` and `closed` are for a reading of only some rows, and `own` for lifted slots."""
         placed = placed or as_read(self._feed, was, judged.reading)
+        if not was.has_passed and (days := self.surroundings.pruned.intersection(placed.days)):
+            placed = with_cover(placed, reopened=tuple(sorted(days)))
         around = self.surroundings.of(placed, self.slots_of(was) if own is None else own)
         around = replace(around, closed=around.closed.union(closed))
         comparison = Comparison(self._feed, judged.reading, around, self._counter)

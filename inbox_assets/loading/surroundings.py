@@ -57,7 +57,7 @@ class Surroundings:
             tuple(own),
             tuple(d for d in unmatched if d.naming != delivery.naming and changes.slots_of(d)),
             tuple(held),
-            frozenset() if is_new else self.pruned,
+            frozenset() if is_new else self.closed(delivery),
         )
 
     def rivals(self, delivery: Delivery) -> list[Delivery]:
@@ -85,6 +85,10 @@ class Surroundings:
             and self.changes.delivery(other.id).dated_by != self._feed.dating
             and self.changes.slots_of(other)
         ]
+
+    def closed(self, delivery: Delivery) -> frozenset[date]:
+        """The days on which its rows were pruned."""
+        return self.pruned.difference(delivery.cover.reopened)
 
     @cached_property
     def pruned(self) -> frozenset[date]:

@@ -54,6 +54,10 @@ def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
             s.day <= days[-1] for s in ledger.slots_of(delivery.id) if s.current
         ):
             publication.update(delivery, "rows pruned", is_current=False, attention=False)
+    for delivery in ledger.passed(feed.name, days[0], days[-1]) if days else ():
+        if delivery.cover.reopened:
+            left = tuple(day for day in delivery.cover.reopened if day > days[-1])
+            publication.update(delivery, cover=replace(delivery.cover, reopened=left))
     known = ledger.days(feed.name)
 
     def forget_days(changes: Changes) -> None:

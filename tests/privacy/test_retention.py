@@ -54,6 +54,28 @@ def test_old_days_leave_the_tables_and_a_running_total_goes_on(home):
     assert home.disagreements() == home.problems() == []
 
 
+def test_a_rollback_restores_what_came_after_a_pruning_and_nothing_from_before(home):
+    home.feed(keep={"tables": "2d"})
+    home.deliver(amounts=["1", "2"])
+    prune(home)
+    home.feed()
+    for amounts in (["3", "4"], ["5", "6"]):
+        home.deliver(amounts=amounts)
+    home.cli("rollback", "orders", "2026-03-02")
+    assert (home.amounts(), home.disagreements()) == (["3.00", "4.00"], [])
+    home.cli("rollback", "orders", "2026-03-02")
+    assert (home.amounts(), home.disagreements()) == ([], [])
+
+
+def test_a_second_pruning_is_as_final_as_the_first(home):
+    home.feed(keep={"tables": "2d"})
+    for amounts in (["1", "2"], ["3", "4"]):
+        home.deliver(amounts=amounts)
+        prune(home)
+    home.backfill()
+    assert (home.amounts(), home.disagreements()) == ([], [])
+
+
 def test_the_daily_job_prunes_our_runs_and_each_day_keeps_its_status(home):
     home.settings(keep={"runs": "0s"})
     home.drop()
