@@ -1,7 +1,7 @@
 # Needs Python 3.11 or later. Everything is installed into .venv.
 PYTHON ?= python3
 HISTORIES ?= 10000
-QUICK := formats values reading gates loading warehouse drafting promise/test_replacing.py
+QUICK := formats values reading gates loading storage drafting promise/test_replacing.py
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 

@@ -29,6 +29,14 @@ class ConfigError(InboxError):
     """The set-up is wrong: stop, and leave every file where it is."""
 
 
+class Damaged(ConfigError):
+    """Stored rows that the work rests on are lost."""
+
+
+class Disagreement(ConfigError):
+    """The ledger is not the one that wrote the tables."""
+
+
 class BadFile(InboxError):
     """The file itself is wrong: quarantine it and tell someone."""
 

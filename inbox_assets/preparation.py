@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import Busy, ConfigError
+from inbox_assets.errors import Busy, ConfigError, Disagreement
 from inbox_assets.home.former import orphans
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project, prepared_errors
+from inbox_assets.storage.owning import disk_faults, require_usable
 from inbox_assets.warehouse import catalog
 from inbox_assets.warehouse.store import RESHAPED
 
@@ -18,8 +19,14 @@ def prepare(inbox: Inbox, project: Project) -> None:
 
     Afterwards `project.errors` also holds what only running a query could show.
     """
-    if (errors := prepared_errors(project.home, project.stamp)) is None:
-        errors = _make(inbox, project)
+    try:
+        require_usable(inbox)
+        if (errors := prepared_errors(project.home, project.stamp)) is None:
+            errors = _make(inbox, project)
+        project.halted = False
+    except Disagreement as error:
+        names = [*project.feeds, *(model.key for model in project.models.values())]
+        errors, project.halted = dict.fromkeys(names, str(error)), True
     read = project.read_errors
     project.errors, project.found_by_trying = read | errors, errors.keys() - read.keys()
 
@@ -31,7 +38,7 @@ def _make(inbox: Inbox, project: Project) -> dict[str, str]:
     from inbox_assets.publishing.export import export
 
     home, whole = inbox.home, True
-    with locked_feed.disk_faults(), inbox.lock("inbox", "load"):
+    with disk_faults(), inbox.lock("inbox", "load"):
         export(inbox)
         errors = _perhaps_renamed(inbox, project)
         feeds = {name: feed for name, feed in project.feeds.items() if name not in errors}
@@ -45,8 +52,8 @@ def _make(inbox: Inbox, project: Project) -> dict[str, str]:
             try:
                 with work:
                     pass
-            except Busy:
-                # A load is under way, perhaps under the feed file as it was. Look again next time.
+            except (Busy, Disagreement):
+                # Perhaps a load is under way, under the feed file as it was. Look again next time.
                 whole = False
             except ConfigError as error:
                 errors[name] = str(error)

@@ -13,7 +13,7 @@ from typing import Literal
 from inbox_assets.config.feed import Feed
 from inbox_assets.corrections import backfill, moving
 from inbox_assets.corrections.rollback import finish_withdrawals
-from inbox_assets.errors import Busy, InboxError, explained
+from inbox_assets.errors import Busy, Damaged, InboxError, explained
 from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
@@ -23,8 +23,10 @@ from inbox_assets.loading.retries import hurry
 from inbox_assets.modelling.plan import plan
 from inbox_assets.privacy.erase import finish_erasures
 from inbox_assets.publishing.export import export
-from inbox_assets.publishing.locked_feed import LockedFeed, disk_faults, opened, recover
-from inbox_assets.publishing.sweep import sweep
+from inbox_assets.publishing.locked_feed import LockedFeed, opened
+from inbox_assets.storage.journal import recover
+from inbox_assets.storage.owning import disk_faults
+from inbox_assets.storage.sweep import sweep
 
 Task = Literal["load", "backfill", "summarise", "checks", "build"]
 log = logging.getLogger("inbox_assets.tasks")
@@ -68,11 +70,13 @@ def work(locked: LockedFeed, task: Task, first: date, last: date, done: Done) ->
     ledger, name = locked.ledger, locked.feed.name
     until = date.max if task == "load" else last
     try:
-        finish_erasures(locked)
+        # An erasure reads every row, so it comes last where this task may bring lost ones back.
+        with suppress(Damaged):
+            finish_erasures(locked)
         finish_withdrawals(locked)
         if task == "backfill":
-            if moving.move(locked, first, last):
-                # What has waited for the move loads now, whatever its day.
+            if moving.move(locked, first, last) or locked.lost():
+                # What has waited for the move or for lost rows loads now, whatever its day.
                 hurry(locked.inbox, name)
                 until = date.max
             backfill.rebuild(locked, first, last)
@@ -91,6 +95,7 @@ def work(locked: LockedFeed, task: Task, first: date, last: date, done: Done) ->
                 done.counts["rejects"] += delivery.rows_rejected or 0
                 done.quarantined += delivery.result == State.QUARANTINED
             done.rows += done.counts["rows"]
+        finish_erasures(locked)
     except Exception as error:
         done.errors.append(explained(error))
     export(locked.inbox)
@@ -115,7 +120,6 @@ def tidy(inbox: Inbox, names: Iterable[str]) -> None:
     """Clear up after killed processes, also where they left no work to do."""
     running = inbox.ledger.counted("task_started")
     with disk_faults():
-        # First, so that pages which recovery replaces only now get their time too.
         sweep(inbox)
         for name in names:
             if running.get(name) or inbox.home.staging(name).exists():

@@ -32,6 +32,11 @@ def days_named(days: Iterable[date]) -> str:
     return listed([" to ".join(map(str, ends)) for ends in stretches], 6)
 
 
+def backfill_command(feed: str, days: Iterable[date]) -> str:
+    ordered = sorted(days)
+    return f"inbox-assets backfill {feed} --from {ordered[0]} --to {ordered[-1]}"
+
+
 def rows_of_days(rows: Mapping[date, int]) -> str:
     days = days_named(day for day, count in rows.items() if count)
     return f"{counted(sum(rows.values()), 'row')} of {days}" if days else "no row"

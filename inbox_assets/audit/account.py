@@ -12,7 +12,6 @@ from functools import partial
 from inbox_assets.errors import BadFile
 from inbox_assets.findings import Finding
 from inbox_assets.intake.archive import archived
-from inbox_assets.intake.dating import backfill_command
 from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import without
@@ -24,7 +23,7 @@ from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin
-from inbox_assets.words import days_named, rows_of_days
+from inbox_assets.words import backfill_command, days_named, rows_of_days
 
 
 @contextmanager
@@ -45,7 +44,7 @@ class Account:
         self._changes = DayChanges(locked.ledger, self._feed.name)
         self._changes.learn(passed)
         self._surroundings = Surroundings(locked.inbox, self._feed, self._changes)
-        stored = partial(in_temiz, locked.inbox.store, self._feed)
+        stored = partial(in_temiz, locked.inbox, self._feed)
         self._counter = RowCounter(self._feed, locked.engine, stored)
 
     def findings(self) -> Iterator[Finding]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.corrections.dry_run import dry_reader
 from inbox_assets.errors import BadFile
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
@@ -19,6 +20,7 @@ from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.reading.findings import reason
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import BadExpression, Rows
 from inbox_assets.words import counted, days_named, rows_of_days
@@ -88,10 +90,10 @@ def _changes(inbox: Inbox, reader: Reader, delivery: Delivery, reading: Reading)
         yield f"It would load {counted(loaded, 'row')}, not {delivery.rows_loaded:,}."
     days = [slot.day for slot in inbox.ledger.slots_of(delivery.id) if slot.current]
     for name, rows in reading.tables.items() if days else ():
-        table = inbox.store.table(delivery.feed, layer_name(name, "temiz"))
-        files = [table.file(day) for day in days if table.file(day).exists()]
+        table = StoredTable(inbox, delivery.feed, Layer.TEMIZ.of(name))
+        files = table.rows(*days)
         for column in rows.table.names if files else ():
-            before = sql.name(column) if column in table.schema().names else "null"
+            before = sql.name(column) if column in table.schema.names else "null"
             query = (
                 f"select count(*) from (select _file::varchar, _line, {before} from old "
                 "where _delivery = $id "

@@ -5,7 +5,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from inbox_assets.config.feed import layer_name
+from inbox_assets.config.layers import Layer
 from inbox_assets.corrections.rollback import passed_versions, the_current
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.intake.archive import archived
@@ -44,14 +44,14 @@ def _compare(
         raise ConfigError(f"{named} cannot be read under today's feed file: {error}") from None
     engine = locked.engine
     for name, rows in reading.tables.items():
-        table, summariser = layer_name(name, "temiz"), locked.summarisers[name]
-        after = locked.table(table).file(day)
+        table, summariser = locked.table(Layer.TEMIZ, name), locked.summarisers[name]
+        after = table.rows(day) or table.schema.empty_table()
         edit = Edit(added=[partial(rows.temiz.on_day, day, or_none=False)])
-        before = edit.stage(after, locked.stored_schema(table), locked.draft())
+        before = edit.stage(table.schema, locked.draft())
         then, now = summariser.of_part(before, new.part), summariser.of_part(after, new.part)
         listed = differences.rows(engine, rows.table, before, after, new.part, limit)
         yield {
-            "table": table,
+            "table": table.name,
             "day": day,
             "part": new.part,
             "from": {"version": old.version, "delivery": old.id, "file": old.name},

@@ -7,18 +7,14 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-import pyarrow as pa
-
-from inbox_assets.config.feed import layer_name
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import InboxError
 from inbox_assets.findings import Finding
-from inbox_assets.intake.dating import backfill_command
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.summary import unread_columns
 from inbox_assets.warehouse.reshape import conform
-from inbox_assets.warehouse.spool import read_batches
-from inbox_assets.words import days_named
+from inbox_assets.words import backfill_command, days_named
 
 
 def summaries(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
@@ -31,24 +27,22 @@ def summaries(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[F
             # With no part under today's feed file, the summary is an earlier one's too.
             if known.complete and not known.pruned and any(fresh):
                 unread = unread_columns(feed, locked.summarisers, slots, deliveries.__getitem__)
-                # A file that cannot be read is a finding of its own.
-                with suppress(OSError, pa.ArrowException, InboxError):
+                # A summary that cannot be computed is a problem of its own.
+                with suppress(InboxError):
                     wrong += [day] if unread or _differs(locked, name, day) else []
         if wrong:
             yield Finding(
                 "summary",
-                f"{feed.name}.{layer_name(name, 'ozet')} is not the summary of its rows on "
+                f"{feed.name}.{Layer.OZET.of(name)} is not the summary of its rows on "
                 f"{days_named(wrong)}. To rebuild: {backfill_command(feed.name, wrong)}",
             )
 
 
 def _differs(locked: LockedFeed, name: str, day: date) -> bool:
-    temiz, ozet = (locked.table(layer_name(name, layer)) for layer in ("temiz", "ozet"))
-    due = locked.summarisers[name].rows(day, temiz.file(day))[0]
-    stored = [row for batch in read_batches(ozet.file(day)) for row in batch.to_pylist()]
-    wanted = [
-        row for batch in due.to_batches() for row in conform(batch, ozet.schema()).to_pylist()
-    ]
+    temiz, ozet = (locked.table(layer, name) for layer in (Layer.TEMIZ, Layer.OZET))
+    due = locked.summarisers[name].rows(day, temiz.rows(day))[0]
+    stored = [row for batch in ozet.rows(day).batches() for row in batch.to_pylist()]
+    wanted = [row for batch in due.to_batches() for row in conform(batch, ozet.schema).to_pylist()]
     return len(stored) != len(wanted) or any(
         _is_other(one[column], other[column])
         for one, other in zip(stored, wanted, strict=True)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import ConfigError
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.warehouse import sql
@@ -15,7 +16,7 @@ def trace(
     import duckdb
 
     tables = [
-        layer_name(name, layer) for name in feed.tables for layer in ("temiz", "ham", "rejects")
+        layer.of(name) for name in feed.tables for layer in (Layer.TEMIZ, Layer.HAM, Layer.REJECTS)
     ]
     if (table := table or tables[0]) not in tables:
         raise ConfigError(f"--table must be one of {', '.join(tables)}.")

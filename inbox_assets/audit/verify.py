@@ -1,10 +1,8 @@
 """`doctor --verify`: whether the ledger, the archived files and the tables agree."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -14,16 +12,18 @@ from inbox_assets import disk
 from inbox_assets.audit.account import Account
 from inbox_assets.audit.second_look import second_look
 from inbox_assets.audit.summaries import summaries
-from inbox_assets.config.feed import layer_name
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.layers import Layer
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.findings import Finding
 from inbox_assets.home.inbox import Inbox
+from inbox_assets.intake.archive import unknown_files
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
-from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.ledger.records import PRUNED
 from inbox_assets.publishing.locked_feed import LockedFeed
-from inbox_assets.warehouse.spool import read_batches
-from inbox_assets.warehouse.store import StoredTable
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.settle import mend
+from inbox_assets.storage.table import StoredTable, lost_words
 from inbox_assets.words import printable
 
 _RESTORE = "Restore it from a backup"
@@ -44,17 +44,17 @@ def verify_feed(locked: LockedFeed) -> Iterator[Finding]:
 
 
 def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
-    with inbox.lock(model_key(name), "load"):
-        table, built = inbox.store.table("models", name), inbox.ledger.model_days(model_key(name))
+    with owning(inbox, key := ModelKey.of(name)):
+        table, built = StoredTable.of_model(inbox, key), inbox.ledger.model_days(key)
+        mend(inbox, table)
         wanted = {(day, day): b.rows for day, b in built.items() if b.rows and b.inputs != PRUNED}
-        yield from _compare(model_key(name), table, "_day", Counter(wanted))
+        yield from _compare(inbox, table, "_day", Counter(wanted))
 
 
 def _files(locked: LockedFeed, deliveries: list[Delivery]) -> Iterator[Finding]:
-    inbox, known = locked.inbox, set()
+    inbox = locked.inbox
     last = {delivery.sha256: delivery.id for delivery in deliveries}
     for done, delivery in enumerate(deliveries, 1):
-        known |= {*(file.kept for file in delivery.files), *delivery.outcome.reports}
         for index, file in enumerate(() if delivery.state in OPEN else delivery.files):
             if not file.kept:
                 continue
@@ -79,37 +79,25 @@ def _files(locked: LockedFeed, deliveries: list[Delivery]) -> Iterator[Finding]:
                 "counts", f"The counts of delivery {delivery.id} do not add up.", file=delivery.name
             )
         inbox.progress.update(f"Verifying {delivery.feed}", done, len(deliveries))
-    for folder in ("tamam", "hatali"):
-        for top, _, names in os.walk(inbox.home.folder(locked.feed.name, folder)):
-            for found in (
-                inbox.relative(Path(top, name)) for name in names if not name.startswith(".")
-            ):
-                if found not in known:
-                    message = (
-                        "The ledger does not know this file. To load it, move it to the inbox."
-                    )
-                    yield Finding("unknown_file", message, "warn", printable(found))
+    for path in unknown_files(inbox, locked.feed.name, "tamam", "hatali"):
+        message = "The ledger does not know this file. To load it, move it to the inbox."
+        yield Finding("unknown_file", message, "warn", printable(inbox.relative(path)))
 
 
 def _tables(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Finding]:
     feed = locked.feed
     slots = locked.ledger.slots(feed.name, date.min, date.max)
     for name in feed.tables:
-        layers = {
-            "ham": {(s.day, s.delivery): s.raw_rows.get(name, 0) for s in slots if not s.held},
-            "temiz": {(s.day, s.delivery): s.rows.get(name, 0) for s in slots if s.current},
-        }
-        for layer, wanted in layers.items():
-            table = layer_name(name, layer)
+        raw = {(s.day, s.delivery): s.raw_rows.get(name, 0) for s in slots if not s.held}
+        good = {(s.day, s.delivery): s.rows.get(name, 0) for s in slots if s.current}
+        for layer, wanted in ((Layer.HAM, raw), (Layer.TEMIZ, good)):
             yield from _compare(
-                f"{feed.name}.{table}", locked.table(table), "_delivery", Counter(wanted)
+                locked.inbox, locked.table(layer, name), "_delivery", Counter(wanted)
             )
-        ozet = locked.table(layer_name(name, "ozet"))
-        for day, known in locked.ledger.days(feed.name).items():
-            if known.complete and name in known.measures and not known.pruned and not ozet.has(day):
-                yield Finding(
-                    "table", f"{feed.name}.{ozet.directory.name} lacks {day}. Backfill that day."
-                )
+        for layer in (Layer.OZET, Layer.REJECTS, Layer.HELD):
+            yield from _compare(locked.inbox, locked.table(layer, name), "_day", None)
+    for layer in (Layer.FIELDS, Layer.TEXTS):
+        yield from _compare(locked.inbox, locked.table(layer), "_day", None)
     loaded: Counter[int | None] = Counter()
     spans = Counter(slot.delivery for slot in slots if slot.current)
     for slot in slots:
@@ -123,25 +111,28 @@ def _tables(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Fin
             )
 
 
-def _compare(label: str, table: StoredTable, by: str, wanted: Counter[Any]) -> Iterator[Finding]:
+def _compare(
+    inbox: Inbox, table: StoredTable, by: str, wanted: Counter[Any] | None
+) -> Iterator[Finding]:
     found: Counter[Any] = Counter()
-    for path in table.files():
-        day = date.fromisoformat(path.stem)
+    if bad := table.lost():
+        yield Finding("table", " ".join(lost_words(bad)))
+    for file in table.sound():
         try:
             # Every column is read, so that a damaged page shows.
-            for batch in read_batches(path):
-                found.update(
-                    {
-                        (day, c["values"]): c["counts"]
-                        for c in pc.value_counts(batch[by]).to_pylist()
-                    }
-                )
+            for batch in (rows := table.stored([file])).batches():
+                counts = pc.value_counts(batch[by]).to_pylist()
+                found.update({(file.day, each["values"]): each["counts"] for each in counts})
         except (OSError, pa.ArrowException):
-            yield Finding("table", f"{label} is damaged on {day}. {_RESTORE}.")
-    for key in sorted(key for key in wanted.keys() | found.keys() if wanted[key] != found[key]):
-        whose = f" of delivery {key[1]}" if by == "_delivery" else ""
-        yield Finding(
-            "table",
-            f"{label} has {found[key]:,} rows{whose} on {key[0]}, and the ledger says "
-            f"{wanted[key]:,}. {_RESTORE}, or backfill that day.",
-        )
+            bad.append(file)
+            message = f"It is damaged. {_RESTORE}; or delete it, and do as `status` then says."
+            yield Finding("table", message, file=inbox.relative(rows.paths[0]))
+    wanted, told = found if wanted is None else wanted, {file.day for file in bad}
+    for day, of in sorted(wanted.keys() | found.keys()):
+        if wanted[day, of] != found[day, of] and day not in told:
+            whose = f" of delivery {of}" if by == "_delivery" else ""
+            yield Finding(
+                "table",
+                f"{table.label} has {found[day, of]:,} rows{whose} on {day}, and the ledger says "
+                f"{wanted[day, of]:,}. {_RESTORE}, or backfill that day.",
+            )

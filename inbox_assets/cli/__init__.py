@@ -28,7 +28,14 @@ _SECTIONS = {
     "Start": [start.demo, start.init, infer.infer, check.check, doctor.doctor],
     "Load": [serve.serve, load.run, load.import_, load.backfill, serve.worker, deliver.deliver],
     "Look": [status.status, sql.sql, audit.diff, audit.trace, infer.schema],
-    "Put right": [load.replay, load.dismiss, audit.rollback, feeds.rename, feeds.retire],
+    "Put right": [
+        load.replay,
+        load.dismiss,
+        audit.rollback,
+        feeds.rename,
+        feeds.retire,
+        doctor.reconcile,
+    ],
     "Keep and erase": [privacy.prune, privacy.erase, privacy.inventory, serve.move_ledger],
 }
 

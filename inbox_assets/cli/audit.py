@@ -8,6 +8,7 @@ import click
 
 from inbox_assets.cli.load import WHY
 from inbox_assets.cli.output import DAY, cell, json_option, say, show_json
+from inbox_assets.config.layers import Layer
 from inbox_assets.home.paths import Home
 from inbox_assets.words import counted
 
@@ -52,7 +53,7 @@ def diff(
     if not found:
         say(f"{feed} has no other version of {day.date()} to compare with.")
     for each in found:
-        _show_diff(feed, each, keys[each["table"].removesuffix("temiz").removesuffix("_")])
+        _show_diff(feed, each, keys[Layer.read(each["table"])[0]])
 
 
 def _show_diff(feed: str, diff: dict[str, Any], key: tuple[str, ...]) -> None:

@@ -64,9 +64,9 @@ def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Re
     with ExitStack() as stack:
         bars, inbox = stack.enter_context(closing(Bars())), None
         if (home.private / "tables").exists():
-            from inbox_assets.home.inbox import Inbox
+            from inbox_assets.cli.session import session
 
-            inbox = stack.enter_context(Inbox(home))
+            inbox, _ = stack.enter_context(session(home, prepare=False))
         report = check_file(
             feed,
             file,

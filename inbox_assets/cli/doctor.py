@@ -1,4 +1,4 @@
-"""`doctor`: test the set-up, and with `--verify` the stored data."""
+"""`doctor` tests the set-up or the stored data, and `reconcile` goes on with an old ledger."""
 
 import sys
 
@@ -7,6 +7,7 @@ import click
 from inbox_assets.cli.output import json_option, say, show_report
 from inbox_assets.findings import Finding, Report
 from inbox_assets.home.paths import Home
+from inbox_assets.words import counted
 
 
 @click.command()
@@ -24,6 +25,32 @@ def doctor(home: Home, verify: bool, as_json: bool) -> None:
     if as_json:
         show_report(report, as_json=True)
     sys.exit(report.exit_code)
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Do it. Without this, it only says what it would do.")
+@click.pass_obj
+def reconcile(home: Home, yes: bool) -> None:
+    """Go on with a ledger that is older than the tables."""
+    from inbox_assets.cli.session import session
+    from inbox_assets.corrections import reconcile as work
+
+    with session(home) as (inbox, _):
+        found, aside = work.forgotten(inbox), inbox.relative(home.set_aside)
+        if not (found.tables or found.erasures):
+            say("The ledger knows all that is stored. There is nothing to do.")
+            return
+        if yes:
+            work.reconcile(inbox, found)
+    say(
+        f"The ledger does not know these, so they {'are' if yes else 'would be'} dealt with:\n"
+        f"  {counted(len(found.erasures), 'erasure')}: put on record again\n"
+        f"  {counted(len(found.kept), 'delivered file')}: moved to isleniyor, for you to load\n"
+        f"  {counted(len(found.tables), 'table file')}: moved to {aside}\n"
+        "Rollbacks, dismissals and acceptances since the ledger's time are forgotten. Rows whose "
+        f"files were pruned or erased since then are only in {aside}.\n"
+        + ("Next: inbox-assets status" if yes else "Nothing was changed. To do it, add --yes.")
+    )
 
 
 def _examine(home: Home, quiet: bool) -> Report:
@@ -45,15 +72,15 @@ def _verify(home: Home, quiet: bool) -> Report:
     from inbox_assets.publishing.locked_feed import opened
 
     with session(home) as (inbox, project):
-        findings = [Finding("config", error) for error in project.errors.values()]
+        findings = [Finding("config", error) for error in dict.fromkeys(project.errors.values())]
         for name, feed in project.feeds.items():
             if name not in project.errors:
                 with opened(inbox, feed) as locked:
                     findings += verify_feed(locked)
-        for former in former_feeds(inbox).values():
+        for former in () if project.halted else former_feeds(inbox).values():
             with opened(inbox, former.read(inbox)) as locked:
                 findings += verify_feed(locked)
-        for name in project.models:
+        for name in () if project.halted else project.models:
             findings += verify_model(inbox, name)
     grave = any(finding.severity == "error" for finding in findings)
     report = Report("ERROR" if project.errors else "INVALID" if grave else "VALID", tuple(findings))

@@ -39,6 +39,7 @@ _LEFT = (
     Kind.NOT_READY,
     Kind.STRAY,
     Kind.FUTURE,
+    Kind.LOST,
 )
 _NO_FEED = (Kind.ORPHAN, Kind.UNWATCHED)
 """With `_LEFT`, the problems that a pass tells of, though they are none of its deliveries'."""
@@ -152,8 +153,8 @@ class Pass:
                 if f.file not in held or f.code in (*_LEFT, "old_version")
             ]
             show_report(replace(report, findings=tuple(rest)), as_json=False)
-        for error in self.errors:
-            say(str(error), err=True)
+        for error in dict.fromkeys(map(str, self.errors)):
+            say(error, err=True)
 
     def _findings(self, delivery: Delivery) -> Iterable[Finding]:
         if delivery.state in OPEN:

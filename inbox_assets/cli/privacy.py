@@ -6,6 +6,7 @@ from collections import Counter
 import click
 
 from inbox_assets.cli.output import json_option, say, show_json, write_page
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import TransientError
 from inbox_assets.home.paths import Home
 
@@ -42,7 +43,7 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
         models = [model.name for model in work.project.models_over(feed)]
         if former:
             # A model that read it can no longer be read, so any such may hold the person.
-            stored = (name for _, name, _ in work.inbox.store.tables(["models"]))
+            stored = (n for owner, n in work.inbox.store.tables() if isinstance(owner, ModelKey))
             models = [name for name in stored if name not in work.project.models]
         with opened(work.inbox, chosen) as locked:
             reach = find(locked, column, value, models)

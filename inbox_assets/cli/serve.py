@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from inbox_assets.cli.output import say
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import Busy, ConfigError
 from inbox_assets.home.paths import Home
 
@@ -109,7 +109,7 @@ def move_ledger(home: Home) -> None:
                 changes.announce(name, [(day, layer) for layer in known.layers])
         for name in home.model_files():
             changes.announce(
-                model_key(name),
-                [(day, "rows") for day in inbox.ledger.model_days(model_key(name))],
+                ModelKey.of(name),
+                [(day, "rows") for day in inbox.ledger.model_days(ModelKey.of(name))],
             )
     say(f"The ledger is in Postgres, with {count:,} deliveries.")

@@ -11,6 +11,7 @@ from inbox_assets.errors import ConfigError
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.paths import Home
 from inbox_assets.home.project import Project
+from inbox_assets.warehouse.store import FORMAT
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def session(
     with ExitStack() as stack:
         bars = stack.enter_context(closing(Bars()))
         inbox = stack.enter_context(Inbox(home, progress=bars))
-        if prepare:
+        if prepare or inbox.store.format() != str(FORMAT):
             preparation.prepare(inbox, project)
         if partners and home.demo.exists():
             from inbox_assets.demo.partner import supplier

@@ -132,11 +132,6 @@ class Feed:
         return ("tables", table, *keys) if table else keys
 
 
-def layer_name(table: str, layer: str) -> str:
-    """`ham` in a feed of one table, `NAME_ham` in a feed of several."""
-    return f"{table}_{layer}" if table else layer
-
-
 def check_name(name: str, label: str) -> None:
     if name.lower() in (*RESERVED, "pg_catalog"):
         raise ConfigError(f'{label}: the name "{name}" is reserved. Rename the file.')

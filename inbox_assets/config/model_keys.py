@@ -1,11 +1,20 @@
 """Feeds and models share one space of names."""
 
+from typing import Self
 
-def model_key(name: str) -> str:
+
+class ModelKey(str):
     """A model's name wherever a feed's would stand: in locks, the journal, events and alerts."""
-    return f"models.{name}"
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        return cls(f"models.{name}")
+
+    @property
+    def name(self) -> str:
+        return self.removeprefix("models.")
 
 
-def model_name(key: str) -> str | None:
-    """None for a feed."""
-    return key.removeprefix("models.") if key.startswith("models.") else None
+def read_key(stored: str) -> str:
+    """A feed's name or a model's key, from its text in a file or the ledger."""
+    return ModelKey(stored) if stored.startswith("models.") else stored

@@ -1,11 +1,15 @@
 """A backfill: bring days to what today's feed file makes of the deliveries that have passed."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.corrections.rebuilding import Rebuilder
+from inbox_assets.errors import Damaged
+from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.loading.load import batches
 from inbox_assets.publishing.locked_feed import LockedFeed
@@ -17,6 +21,7 @@ def rebuild(locked: LockedFeed, first: date, last: date) -> None:
     ledger, feed = locked.ledger, locked.feed
     passed = [d for d in ledger.passed(feed.name, first, last) if d.dated_by == feed.dating]
     done = 0
+    _require_sources(locked, passed)
     for batch in _batches(passed, feed):
         with Publication(locked) as publication:
             rebuilder, changes = Rebuilder(publication), publication.changes
@@ -32,7 +37,35 @@ def rebuild(locked: LockedFeed, first: date, last: date) -> None:
                 publication.commit()
         done += len(batch)
         locked.inbox.progress.update(f"Rebuilding {feed.name}", done, len(passed))
+    _drop_lost_failures(locked, first, last)
     locked.settle(narrow=True)
+
+
+def _require_sources(locked: LockedFeed, passed: list[Delivery]) -> None:
+    """Before any is rebuilt, so that a lost file can still be put back as it was."""
+    ids, lost = {d.id for d in passed}, locked.lost(Layer.HAM, Layer.HELD, Layer.TEXTS)
+    sharing = {id for file in lost if ids.intersection(file.deliveries) for id in file.deliveries}
+    for delivery in locked.ledger.by_id(sharing).values():
+        if delivery.is_current and not archived(locked.inbox, delivery):
+            raise Damaged(
+                f"The raw rows of {delivery.label} are lost, and its file is no longer kept, so "
+                "nothing was rebuilt. Put either back from a backup. Or ask for the file again, "
+                "and accept it when it is skipped as a duplicate. To give up its rows: "
+                f"inbox-assets rollback {delivery.feed} {delivery.day}"
+                + f" --part {shlex.quote(delivery.part)}"
+                * bool(delivery.part)
+            )
+
+
+def _drop_lost_failures(locked: LockedFeed, first: date, last: date) -> None:
+    """A failed reading is only shown in `ham`. Its file is in `hatali`, for a replay."""
+    with Publication(locked) as publication:
+        for file in locked.lost(Layer.HAM, Layer.REJECTS):
+            for slot in publication.changes.slots(file.day) if first <= file.day <= last else ():
+                if not slot.current and slot.delivery in file.deliveries:
+                    publication.changes.lift(slot)
+        if publication.changes.touched:
+            publication.commit()
 
 
 def summarise(locked: LockedFeed, first: date, last: date) -> None:

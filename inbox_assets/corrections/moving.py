@@ -10,11 +10,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pyarrow as pa
 
-from inbox_assets.config.feed import layer_name
+from inbox_assets.config.layers import Layer
 from inbox_assets.corrections.rebuilding import Rebuilder, Reread
 from inbox_assets.errors import BadFile
 from inbox_assets.intake import naming
-from inbox_assets.intake.dating import Dating, backfill_command
+from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Cover, Delivery, in_order
 from inbox_assets.ledger.records import Slot
 from inbox_assets.loading.decide import refuse
@@ -25,6 +25,7 @@ from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.portions import instant_of
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.warehouse.engine import Rows
+from inbox_assets.words import backfill_command
 
 Group = dict[int, tuple[Delivery, date]]
 """By id: each delivery, and the day that its name or arrival gives it today."""
@@ -181,8 +182,8 @@ class _Mover:
             return [column[0].as_py() for column in found.columns]
 
         for name, rows in reread.judged.reading.tables.items():
-            stored = self._locked.table(layer_name(name, "temiz"))
-            pairs = zip(ends(rows.temiz), ends([stored.file(s.day) for s in slots]), strict=True)
+            stored = self._locked.table(Layer.TEMIZ, name).rows(*(slot.day for slot in slots))
+            pairs = zip(ends(rows.temiz), ends(stored), strict=True)
             shifts |= {None if old is None else new - old for new, old in pairs if new is not None}
         return self._shift if not shifts else shifts.pop() if len(shifts) == 1 else None
 

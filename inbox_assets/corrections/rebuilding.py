@@ -42,7 +42,7 @@ class Rebuilder:
             locked.feed,
         )
         self.decider = Decider(locked.inbox, locked.feed, locked.engine, self._changes)
-        self._stored = StoredRows(locked.inbox.store, locked.feed)
+        self._stored = StoredRows(locked.inbox, locked.feed)
 
     def layout(self, delivery: Delivery) -> Layout:
         return lay_out(delivery, self.decider.surroundings.rivals(delivery))

@@ -13,9 +13,9 @@ from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.paths import FOLDERS
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.publishing.locked_feed import journalled, recover
-from inbox_assets.publishing.sweep import sweep_now
-from inbox_assets.warehouse.store import Move
+from inbox_assets.storage.journal import Move, journalled
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.sweep import sweep_now
 from inbox_assets.words import counted, printable
 
 
@@ -36,14 +36,13 @@ def rename(inbox: Inbox, old: str, new: str, collected: Collection[Path]) -> Non
     with ExitStack() as locks:
         for name in sorted((old, new)):
             locks.enter_context(inbox.lock(name, "intake"))
-            locks.enter_context(inbox.lock(name, "load"))
-            recover(inbox, name)
+            locks.enter_context(owning(inbox, name))
         moves = list(_moves(inbox, old, new, collected))
         sweep_now(inbox, old)
         # First, so that a rename which is cut off looks like one by hand, and can be repeated.
         for path in files.get(old, ()):
             disk.rename_new(path, path.with_stem(new))
-        shutil.rmtree(inbox.store.root / new, ignore_errors=True)
+        shutil.rmtree(inbox.store.place(new), ignore_errors=True)
         home.prepared.unlink(missing_ok=True)
         deliveries = [_refiled(delivery, new) for delivery in ledger.of_feed(old)]
         events = [(day, layer) for day, known in ledger.days(old).items() for layer in known.layers]
@@ -60,8 +59,7 @@ def retire(inbox: Inbox, name: str) -> None:
         raise ConfigError(
             f'No feed "{name}" has a history. Deleting its file is all that it takes.'
         )
-    with inbox.lock(name, "intake"), inbox.lock(name, "load"):
-        recover(inbox, name)
+    with inbox.lock(name, "intake"), owning(inbox, name):
         if claimed := inbox.ledger.open(name):
             back = "Put its feed file back, and" if former else "First"
             raise ConfigError(
@@ -83,7 +81,7 @@ def _moves(inbox: Inbox, old: str, new: str, collected: Collection[Path]) -> Ite
                 both = (printable(inbox.relative(each)) for each in (path, target))
                 raise ConfigError(f"{' and '.join(both)} both exist. Rename one of them.")
             yield path, target
-    yield inbox.store.root / old, inbox.store.root / new
+    yield inbox.store.place(old), inbox.store.place(new)
 
 
 def _refiled(delivery: Delivery, new: str) -> Delivery:

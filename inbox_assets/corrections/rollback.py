@@ -7,7 +7,7 @@ from datetime import date
 from inbox_assets.corrections.rebuilding import Rebuilder
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.intake.archive import archived
-from inbox_assets.intake.dating import Dating, backfill_command
+from inbox_assets.intake.dating import Dating
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.delivery import OPEN, Delivery, in_order
 from inbox_assets.ledger.life import State, Step
@@ -16,6 +16,7 @@ from inbox_assets.loading.layout import with_cover
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.reading.findings import reason
+from inbox_assets.words import backfill_command
 
 
 @dataclass(frozen=True)

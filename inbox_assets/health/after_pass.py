@@ -20,7 +20,9 @@ def publish_health(
     from inbox_assets.health.metrics import metrics
 
     settings = inbox.settings
-    unknown = {problem.feed for problem in survey.others if problem.kind == Kind.BROKEN}
+    unknown = {
+        problem.feed for problem in survey.others if problem.kind in (Kind.BROKEN, Kind.LEDGER)
+    }
     errors = outbox.tell(inbox, survey.problems, unknown, at_once=at_once)
     survey.others += outbox.undelivered(inbox)
     text = metrics(inbox, survey)

@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
@@ -170,5 +171,5 @@ def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
         "day": delivery.day,
         "delivery": delivery.id,
         "file": delivery.name,
-        "place": checks_page(feed.name, layer_name(table, "ham")),
+        "place": checks_page(feed.name, Layer.HAM.of(table)),
     }

@@ -3,15 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from inbox_assets.health.problem import Kind
 from inbox_assets.health.survey import Survey
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
-from inbox_assets.ledger.delivery import OPEN
 from inbox_assets.words import printable
 
 _COUNTERS = {
@@ -53,14 +50,8 @@ class _Collector:
             for name, v in stored.items()
         }
         yield self._gauge("running_task_seconds", "Age of the load under way, or 0.", running)
-        table = schema.deliveries.c
-        query = sa.select(table.feed, sa.func.count()).where(
-            table.feed.in_(stored), table.state.in_(OPEN)
-        )
         yield self._gauge(
-            "open_deliveries",
-            "Claimed and not yet decided.",
-            dict(ledger.rows(query.group_by(table.feed))),
+            "open_deliveries", "Claimed and not yet decided.", ledger.open_counts(stored)
         )
         for key, kind, text in (
             ("quarantined", Kind.QUARANTINED, "Quarantined deliveries that nobody has dealt with."),

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from inbox_assets.findings import Severity
+from inbox_assets.health import tables
 from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
@@ -19,6 +20,7 @@ _RECENT = timedelta(days=3)
 def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:
     for model in project.models.values():
         if model.key not in project.errors:
+            yield from tables.of_model(inbox, model)
             yield from _failed(inbox, model)
             yield from _unbuilt(inbox, project, model)
 

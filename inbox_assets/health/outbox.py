@@ -14,7 +14,6 @@ from inbox_assets.config.settings import Channel
 from inbox_assets.errors import InboxError
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import Alert
 
 STORM = 5
@@ -85,13 +84,12 @@ def _record(inbox: Inbox, problems: Sequence[Problem], unknown: Collection[str])
         over = alert.key not in standing and alert.feed not in unknown and not alert.resolved_at
         # A warning only ages out, which is no news.
         if alert.channel not in ids or (over and alert.severity == "warn" and alert.sent_at):
-            gone.append(vars(alert))
+            gone.append(alert)
         elif over:
             put[key] = replace(alert, resolved_at=now)
     if put or gone:
         with inbox.ledger.change(now) as changes:
-            changes.remove(schema.alerts, gone)
-            changes.put(schema.alerts, [vars(alert) for alert in put.values()])
+            changes.put_alerts(put.values(), gone)
 
 
 def _send(inbox: Inbox, channel: Channel, alerts: list[Alert]) -> None:
@@ -107,15 +105,14 @@ def _send(inbox: Inbox, channel: Channel, alerts: list[Alert]) -> None:
             again = now + min(timedelta(seconds=30 * tries), _LONGEST_PAUSE)
             left = (replace(a, tries=tries, next_try_at=again) for g in groups[index:] for a in g)
             with inbox.ledger.change(now) as changes:
-                changes.put(schema.alerts, [vars(alert) for alert in left])
+                changes.put_alerts(left)
             raise
         now = inbox.clock.now()
         told = (
             replace(a, sent_at=now, tries=0, next_try_at=None) for a in group if not a.resolved_at
         )
         with inbox.ledger.change(now) as changes:
-            changes.remove(schema.alerts, [vars(alert) for alert in group])
-            changes.put(schema.alerts, [vars(alert) for alert in told])
+            changes.put_alerts(told, group)
 
 
 def _single(alert: Alert) -> tuple[str, str, str]:

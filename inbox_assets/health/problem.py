@@ -19,6 +19,8 @@ class Kind(StrEnum):
         return kind
 
     BROKEN = "broken", "its file cannot be used"
+    LEDGER = "ledger", "the ledger and the tables disagree"
+    LOST = "lost", "stored rows are lost"
     SOURCE = "source", "the source cannot be scanned"
     QUARANTINED = "quarantined", "a delivery is quarantined"
     DUPLICATE = "duplicate", "a file repeats another day or part"
@@ -45,7 +47,15 @@ class Kind(StrEnum):
     ALERTS = "alerts", "alerts cannot be sent"
 
 
-OPERATIONAL = (Kind.BROKEN, Kind.SOURCE, Kind.EXHAUSTED, Kind.STUCK, Kind.RUN, Kind.ALERTS)
+OPERATIONAL = (
+    Kind.BROKEN,
+    Kind.LEDGER,
+    Kind.SOURCE,
+    Kind.EXHAUSTED,
+    Kind.STUCK,
+    Kind.RUN,
+    Kind.ALERTS,
+)
 """The kinds that say that we ourselves are not well."""
 
 

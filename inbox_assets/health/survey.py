@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from inbox_assets.config.feed import Feed, layer_name
-from inbox_assets.config.model_keys import model_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import InboxError
-from inbox_assets.health import deliveries, former, lateness, models, passes
+from inbox_assets.health import deliveries, former, lateness, models, passes, tables
 from inbox_assets.health.problem import Kind, Problem, checks_page
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.intake.connection import Connection
-from inbox_assets.intake.dating import backfill_command
 from inbox_assets.intake.scan import peek
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.ledger.records import Day
-from inbox_assets.words import counted, quoted
+from inbox_assets.words import backfill_command, counted, quoted
 
 _RECENT = timedelta(days=3)
 
@@ -68,10 +68,9 @@ def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
     result = Survey()
     result.others += models.problems(inbox, project)
     result.others += former.problems(inbox, project)
+    kind = Kind.LEDGER if project.halted else Kind.BROKEN
     for name, error in project.errors.items():
-        result.others.append(
-            Problem(Kind.BROKEN, name, "", error, place=checks_page(*shown_at(name)))
-        )
+        result.others.append(Problem(kind, name, "", error, place=checks_page(*shown_at(name))))
     for name, feed in project.feeds.items():
         if name not in project.errors:
             result.feeds[name] = feed_health(inbox, project, feed, look=look)
@@ -89,6 +88,7 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
         except InboxError as error:
             fault = str(error)
     problems = [
+        *tables.of_feed(inbox, feed),
         *deliveries.held_back(inbox, feed),
         *deliveries.unfinished(inbox, feed, now),
         *deliveries.in_the_future(inbox, feed, now),
@@ -111,15 +111,15 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
 
 def shown_at(name: str) -> list[str]:
     """The asset key of a feed's inbox or of a model, whatever a broken file is called."""
-    safe = re.sub(r"[^A-Za-z0-9_]", "_", model_name(name) or name)
-    return ["models", safe] if model_name(name) else [safe, "gelen"]
+    safe = re.sub(r"[^A-Za-z0-9_]", "_", name.name if isinstance(name, ModelKey) else name)
+    return ["models", safe] if isinstance(name, ModelKey) else [safe, "gelen"]
 
 
 def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Problem]:
     recent = feed.day_of(inbox.clock.now()) - _RECENT
     for day, known in days.items():
         for warning in known.warnings if day >= min(recent, max(days) - _RECENT) else ():
-            place = checks_page(feed.name, layer_name(warning.column or "", "ham"))
+            place = checks_page(feed.name, Layer.HAM.of(warning.column or ""))
             subject = f"{warning.code}/{day}/{warning.column}"
             yield Problem(
                 Kind.CHECK,

@@ -61,7 +61,11 @@ class Inbox:
 
     @contextmanager
     def lock(
-        self, name: str, work: Literal["intake", "load", "write", "alerts"], *, wait: float = -1
+        self,
+        name: str,
+        work: Literal["intake", "load", "write", "alerts", "upgrade"],
+        *,
+        wait: float = -1,
     ) -> Iterator[None]:
         """The system frees it when its holder dies, so whoever gets it may clean up after them."""
         lock = FileLock(self.locks / f"{name}.{work}")

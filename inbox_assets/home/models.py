@@ -10,16 +10,17 @@ from typing import Any
 from pydantic import Field
 
 from inbox_assets.config.base import Duration, Many, Section
-from inbox_assets.config.feed import Feed, check_name, layer_name
+from inbox_assets.config.feed import Feed, check_name
 from inbox_assets.config.gates import ChangeGate, RowsGate, TotalsGate
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.layers import Layer
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.config.yaml_file import YamlFile, read_text
 from inbox_assets.errors import ConfigError
 from inbox_assets.home.paths import Home
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import BadExpression, Engine, nodes
 
-_LAYERS = ("ham", "temiz", "latest", "ozet", "rejects")
+_LAYERS = {*Layer} - {Layer.HELD, Layer.TEXTS}
 
 
 class ModelGates(Section):
@@ -61,8 +62,8 @@ class Model:
     """Whether a day may depend on earlier ones, so that a correction must carry forward."""
 
     @property
-    def key(self) -> str:
-        return model_key(self.name)
+    def key(self) -> ModelKey:
+        return ModelKey.of(self.name)
 
     @property
     def label(self) -> str:
@@ -77,6 +78,17 @@ class Model:
         return sorted({name for schema, name in self.tables if schema == "models"} - {self.name})
 
     @property
+    def inputs(self) -> dict[str, set[str]]:
+        """By their owner, the stored tables that it reads. Its own is none of them."""
+        found: dict[str, set[str]] = {ModelKey.of(name): {name} for name in self.models}
+        for schema, name in self.tables:
+            table, layer = Layer.read(name) if schema in self.feeds else ("", None)
+            if schema != "models":
+                stored = Layer.TEMIZ.of(table) if layer == Layer.LATEST else name
+                found.setdefault(schema, set()).add(stored)
+        return found
+
+    @property
     def reads_itself(self) -> bool:
         return ("models", self.name) in self.tables
 
@@ -85,24 +97,23 @@ def read_models(
     home: Home, feeds: Mapping[str, Feed], timezone: str
 ) -> tuple[dict[str, Model], dict[str, str]]:
     """The usable ones, each after those that it reads; and by key, why each other is not."""
-    models, errors = {}, {}
+    models, errors = {}, dict[str, str]()
     files = home.model_files()
     engine = Engine(sql.connect, timezone, home.private)
     known = {("models", name) for name in files} | {
         ("inbox", name) for name in ("files", "events", "checks")
     }
     for feed in feeds.values():
-        names = (layer_name(table, layer) for table in feed.tables for layer in _LAYERS)
-        known |= {(feed.name, name) for name in (*names, "fields")}
+        known |= {(feed.name, layer.of(table)) for table in feed.tables for layer in _LAYERS}
     for name, path in files.items():
         try:
             models[name] = _read(engine, name, path, known)
         except ConfigError as error:
-            errors[model_key(name)] = str(error)
+            errors[ModelKey.of(name)] = str(error)
     ordered: dict[str, Model] = {}
     for name in _in_order(models, errors):
         if broken := [other for other in models[name].models if other not in ordered]:
-            errors[model_key(name)] = f"{models[name].label} reads {broken[0]}, which is broken."
+            errors[ModelKey.of(name)] = f"{models[name].label} reads {broken[0]}, which is broken."
         else:
             ordered[name] = models[name]
     return ordered, errors
@@ -116,7 +127,7 @@ def _in_order(models: dict[str, Model], errors: dict[str, str]) -> list[str]:
         except CycleError as cycle:
             names = cycle.args[1][::-1]
             for name in names[1:]:
-                errors[model_key(name)] = (
+                errors[ModelKey.of(name)] = (
                     f"{models.pop(name).label}: the models read each other in a circle: "
                     f"{' → '.join(names)}. Take one of these references out."
                 )

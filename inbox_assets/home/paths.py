@@ -44,6 +44,15 @@ class Home:
         return self.private / "prepared.json"
 
     @property
+    def erasures(self) -> Path:
+        return self.private / "erasures.json"
+
+    @property
+    def set_aside(self) -> Path:
+        """Table files that we cannot use, and that only a person may delete."""
+        return self.private / "set_aside"
+
+    @property
     def metrics(self) -> Path:
         return self.private / "metrics.prom"
 

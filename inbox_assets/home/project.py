@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from inbox_assets.config.model_keys import read_key
 from inbox_assets.errors import ConfigError
 from inbox_assets.home.paths import Home
 from inbox_assets.warehouse.store import RESHAPED
@@ -26,6 +27,8 @@ class Project:
     """By feed, or by `models.<name>`: why it cannot be used."""
     found_by_trying: set[str] = field(default_factory=set)
     """The errors that no file shows, and that may pass without an edit."""
+    halted: bool = False
+    """The ledger disagrees with the tables, which is then the error of every feed and model."""
 
     @classmethod
     def read(cls, home: Home) -> "Project":
@@ -95,4 +98,5 @@ def prepared_errors(home: Home, stamp: str) -> dict[str, str] | None:
     except (OSError, ValueError):
         return None
     fresh = home.warehouse.exists() and not (home.private / "tables" / RESHAPED).exists()
-    return record["errors"] if fresh and record["stamp"] == stamp else None
+    errors = {read_key(name): why for name, why in record["errors"].items()}
+    return errors if fresh and record["stamp"] == stamp else None

@@ -2,13 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from inbox_assets import disk
 from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.paths import Folder
 from inbox_assets.intake.connection import Connection
 from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.ledger.life import State
@@ -61,28 +61,12 @@ def _name(name: str, mark: str, room: int) -> str:
     return stem + mark + ending
 
 
-def roll_forward(inbox: Inbox, moves: Sequence[Sequence[str | None]]) -> None:
-    """Do the journalled renames that are not yet done. A move from None removes its target."""
-    directories: set[Path] = set()
-    emptied: set[Path] = set()
-    for origin, place in moves:
-        assert place
-        target = inbox.path(place)
-        if origin is None:
-            target.unlink(missing_ok=True)
-            if target.parent.parent.name == "isleniyor":
-                emptied.add(target.parent)
-        elif (source := inbox.path(origin)).exists():
-            if target.parent not in directories:
-                target.parent.mkdir(parents=True, exist_ok=True)
-            (disk.rename_new if origin.startswith("data/") else os.replace)(source, target)
-            if source.parent.parent.name == "isleniyor":
-                emptied.add(source.parent)
-        directories.add(target.parent)
-    disk.sync_all(p for path in directories for p in (path, path.parent) if p.exists())
-    for directory in emptied:
-        with suppress(OSError):
-            directory.rmdir()
+def unknown_files(inbox: Inbox, feed: str, *folders: Folder) -> list[Path]:
+    """Those in our own folders that belong to no delivery."""
+    deliveries = inbox.ledger.of_feed(feed)
+    known = {path for d in deliveries for path in (*(f.kept for f in d.files), *d.outcome.reports)}
+    found = (path for name in folders for path in inbox.home.folder(feed, name).rglob("[!.]*"))
+    return sorted(path for path in found if path.is_file() and inbox.relative(path) not in known)
 
 
 def archive_originals(connection: Connection, delivery: Delivery) -> tuple[File, ...]:

@@ -1,6 +1,5 @@
 """Which day today's feed file gives a delivery that got its own under an earlier one."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
@@ -87,11 +86,6 @@ class Dating:
             with suppress(ConfigError):
                 found[version] = parse_feed(text, feed.name, feed.root, home)
         return found
-
-
-def backfill_command(feed: str, days: Iterable[date]) -> str:
-    ordered = sorted(days)
-    return f"inbox-assets backfill {feed} --from {ordered[0]} --to {ordered[-1]}"
 
 
 def _named_day(feed: Feed, delivery: Delivery) -> date | None:

@@ -12,7 +12,18 @@ import sqlalchemy as sa
 from inbox_assets.ledger import life, schema
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import Day, Directory, KnownFeed, Scan, SeenFile, Slot
+from inbox_assets.ledger.records import (
+    Alert,
+    Day,
+    Directory,
+    Erasure,
+    KnownFeed,
+    ModelDay,
+    Scan,
+    SeenFile,
+    Slot,
+    TableFile,
+)
 
 T = TypeVar("T")
 BLOCK = 2000
@@ -24,6 +35,10 @@ def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     """Databases limit the number of values in one statement."""
     listed = list(items)
     return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+def _row(record: Any) -> dict[str, Any]:
+    return record if isinstance(record, dict) else vars(record)
 
 
 class Changes:
@@ -71,18 +86,36 @@ class Changes:
         return {part: last for part, last in self.connection.execute(query.group_by(_D.part))}  # noqa: C416
 
     def put_slots(self, slots: Iterable[Slot], gone: Iterable[Slot] = ()) -> None:
-        self.remove(schema.slots, [vars(slot) for slot in gone])
-        self.put(schema.slots, [vars(slot) for slot in slots])
+        self.put(schema.slots, slots, gone)
 
     def put_days(self, days: Iterable[Day]) -> None:
-        self.put(schema.days, [vars(day) for day in days])
+        self.put(schema.days, days)
+
+    def put_table_files(self, new: Iterable[TableFile], retired: Iterable[TableFile]) -> None:
+        self.put(schema.table_files, [*new, *(replace(file, retired=True) for file in retired)])
+
+    def forget_table_files(self, unlinked: Iterable[TableFile]) -> None:
+        self.remove(schema.table_files, unlinked)
+
+    def put_model_days(self, days: Iterable[ModelDay], gone: Iterable[ModelDay] = ()) -> None:
+        self.put(schema.model_days, days, gone)
+
+    def put_alerts(self, alerts: Iterable[Alert], gone: Iterable[Alert] = ()) -> None:
+        self.put(schema.alerts, alerts, gone)
+
+    def add_erasure(self, erasure: Erasure) -> None:
+        row = {key: value for key, value in vars(erasure).items() if key != "id"}
+        self.connection.execute(schema.erasures.insert().values(row))
+
+    def finish_erasures(self, erasures: Iterable[Erasure]) -> None:
+        self.put(schema.erasures, (replace(erasure, done=True) for erasure in erasures))
 
     def put_scan(self, scan: Scan) -> None:
-        self.put(schema.scans, [vars(scan)])
+        self.put(schema.scans, [scan])
 
     def put_feed_file(self, feed: str, version: str, text: str) -> None:
         self.put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
-        self.put(schema.feeds, [vars(KnownFeed(feed, version))])
+        self.put(schema.feeds, [KnownFeed(feed, version)])
 
     def put_seen_files(self, feed: str, seen: Iterable[SeenFile], gone: Iterable[str] = ()) -> None:
         def key(path: str) -> dict[str, str]:
@@ -129,6 +162,18 @@ class Changes:
     def intend(self, feed: str, moves: Sequence[Sequence[str | None]]) -> None:
         self.connection.execute(schema.journal.insert().values(feed=feed, moves=moves))
 
+    def carried_out(self, owner: str, intent: int) -> None:
+        self.delete(schema.journal, [intent])
+        files = schema.table_files
+        hidden = files.c.retired == sa.true(), files.c.retired_at.is_(None), files.c.feed == owner
+        self.connection.execute(files.update().where(*hidden).values(retired_at=self._stamp["at"]))
+
+    def told(self, pending_events: Iterable[int]) -> None:
+        self.delete(schema.pending_events, pending_events)
+
+    def exported(self, marks: Iterable[int]) -> None:
+        self.delete(schema.unexported, marks)
+
     def announce(self, feed: str, events: Iterable[tuple[date, str]]) -> None:
         """Note what Dagster has to be told: a day, and `ham`, `temiz`, `ozet` or `checks`."""
         if rows := [
@@ -149,19 +194,18 @@ class Changes:
         for chunk in chunks(ids):
             self.connection.execute(table.delete().where(table.c.id.in_(chunk)))
 
-    def put(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Insert, or replace by primary key."""
+    def put(self, table: sa.Table, records: Iterable[Any], gone: Iterable[Any] = ()) -> None:
+        """Insert, or replace by primary key. Each is a record, or its values by name."""
+        rows = list(map(_row, records))
+        self.remove(table, [*gone, *rows])
         if rows:
-            self.remove(table, rows)
             self.connection.execute(table.insert(), rows)
 
-    def remove(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            keys = list(table.primary_key)
+    def remove(self, table: sa.Table, records: Iterable[Any]) -> None:
+        keys = list(table.primary_key)
+        if rows := [{key.name: row[key.name] for key in keys} for row in map(_row, records)]:
             statement = table.delete().where(*(key == sa.bindparam(key.name) for key in keys))
-            self.connection.execute(
-                statement, [{k.name: row[k.name] for k in keys} for row in rows]
-            )
+            self.connection.execute(statement, rows)
 
     def flush(self) -> None:
         alike: dict[frozenset[str], list[dict[str, Any]]] = defaultdict(list)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from inbox_assets.ledger import schema
-from inbox_assets.ledger.changes import Changes, chunks
+from inbox_assets.ledger.changes import BLOCK, Changes, chunks
 from inbox_assets.ledger.database import Database
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
@@ -22,11 +22,13 @@ from inbox_assets.ledger.records import (
     Scan,
     SeenFile,
     Slot,
+    TableFile,
 )
 
 R = TypeVar("R")
 _D = schema.deliveries.c
 _S = schema.slots.c
+_F = schema.table_files.c
 _LOADED = _S.current == sa.true()
 _PASSED = _D.result == State.FINISHED, _D.state != State.WITHDRAWN
 
@@ -216,8 +218,55 @@ class Ledger:
         tables = (schema.deliveries, schema.erasures)
         return any(self.rows(sa.select(t.c.id).where(t.c.feed == feed).limit(1)) for t in tables)
 
-    def erasures(self, feed: str) -> list[Erasure]:
-        return self.records(Erasure, schema.erasures, schema.erasures.c.feed == feed)
+    def erasures(self, feed: str | None = None) -> list[Erasure]:
+        own = () if feed is None else (schema.erasures.c.feed == feed,)
+        return sorted(self.records(Erasure, schema.erasures, *own), key=lambda e: e.id)
+
+    def table_files(self, owner: str) -> list[TableFile]:
+        return self.records(TableFile, schema.table_files, _F.feed == owner)
+
+    def live_files(self, owner: str, table: str, first: date, last: date) -> list[TableFile]:
+        own = _F.feed == owner, _F.table == table, _F.day.between(first, last)
+        return [f for f in self.records(TableFile, schema.table_files, *own) if not f.retired]
+
+    def file_numbers(self, owner: str, table: str) -> list[tuple[int, date, bool]]:
+        """With each file's day, and whether it is retired."""
+        query = sa.select(_F.number, _F.day, _F.retired)
+        return self.rows(query.where(_F.feed == owner, _F.table == table))
+
+    def file_names(self, owner: str) -> set[tuple[str, str]]:
+        return set(map(tuple, self.rows(sa.select(_F.table, _F.name).where(_F.feed == owner))))
+
+    def retired_files(self) -> list[TableFile]:
+        """Those that no new query sees."""
+        hidden = _F.retired == sa.true(), _F.retired_at.is_not(None)
+        return self.records(TableFile, schema.table_files, *hidden)
+
+    def last_delivery(self) -> int:
+        return int(self.rows(sa.select(sa.func.max(_D.id)))[0][0] or 0)
+
+    def open_counts(self, feeds: Collection[str]) -> dict[str, int]:
+        query = sa.select(_D.feed, sa.func.count()).where(_D.feed.in_(feeds), _D.state.in_(OPEN))
+        return dict(self.rows(query.group_by(_D.feed)))
+
+    def unexported(self) -> dict[int, int]:
+        """By mark, the block of deliveries that has changed."""
+        return dict(self.rows(sa.select(schema.unexported.c.id, schema.unexported.c.block)))
+
+    def block(self, number: int, columns: Iterable[str], *, events: bool = False) -> list[Any]:
+        """Its deliveries, or their events: each one's id, and these columns."""
+        table = schema.events.c if events else _D
+        own = (table.delivery if events else _D.id).between(
+            number * BLOCK, (number + 1) * BLOCK - 1
+        )
+        query = sa.select(table.id, *(table[name] for name in columns))
+        return self.rows(query.where(own).order_by(table.id))
+
+    def models(self) -> list[str]:
+        return [key for (key,) in self.rows(sa.select(schema.model_days.c.model).distinct())]
+
+    def journal_owners(self) -> set[str]:
+        return {owner for (owner,) in self.rows(sa.select(schema.journal.c.feed))}
 
     def model_days(self, model: str) -> dict[date, ModelDay]:
         found = self.records(ModelDay, schema.model_days, schema.model_days.c.model == model)

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from inbox_assets.config.layers import Layer
 from inbox_assets.findings import Finding, Verdict
 from inbox_assets.ledger.windows import WHOLE_DAY, Windows
+
+PRUNED = "pruned"
+"""In place of the inputs of a model's day, once its rows are past `keep.tables`."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,25 @@ class Day:
         """What there is to tell Dagster of it."""
         if not self.loaded or self.pruned:
             return []
-        return ["ham", "temiz", "checks", *["ozet"] * self.complete]
+        return [Layer.HAM, Layer.TEMIZ, "checks", *[Layer.OZET] * self.complete]
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """Rows of one day in one table."""
+
+    feed: str
+    """Or a model's key, or `inbox`."""
+    table: str
+    name: str
+    day: date
+    number: int
+    size: int | None
+    """None where it was never written: it stands for rows that are lost."""
+    deliveries: tuple[int, ...]
+    retired: bool = False
+    retired_at: datetime | None = None
+    """When queries stopped seeing it, which after a crash is later than the commit."""
 
 
 @dataclass(frozen=True)

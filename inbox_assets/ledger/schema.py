@@ -10,12 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Date, Index, Integer, String, Table, Text
 
+from inbox_assets.config.model_keys import read_key
 from inbox_assets.findings import Finding, Verdict
 from inbox_assets.ledger.delivery import Cover, File, Outcome
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.windows import WHOLE_DAY
 
-VERSION = 2
+VERSION = 3
 
 
 def _coded(
@@ -92,6 +93,7 @@ _Windows = _coded(
     lambda pairs: tuple(map(tuple, pairs)) or WHOLE_DAY,
 )
 _Cover = _coded(sa.JSON, _encode_cover, _decode_cover)
+_Key = _coded(String, str, read_key)
 _Count = sa.BigInteger()
 # SQLite counts up only a key that is spelled INTEGER.
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
@@ -203,6 +205,22 @@ days = Table(
     Column("unread", sa.JSON, nullable=False, server_default="[]"),
 )
 
+table_files = Table(
+    "table_files",
+    metadata,
+    Column("feed", _Key, primary_key=True),
+    Column("table", String, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("day", Date, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("size", _Count),
+    Column("deliveries", _coded(sa.JSON, list, tuple), nullable=False),
+    Column("retired", Boolean, nullable=False),
+    Column("retired_at", Moment),
+    Index("table_files_by_day", "feed", "table", "day"),
+    Index("table_files_by_retirement", "retired", "retired_at"),
+)
+
 erasures = Table(
     "erasures",
     metadata,
@@ -222,7 +240,7 @@ erasures = Table(
 model_days = Table(
     "model_days",
     metadata,
-    Column("model", String, primary_key=True),
+    Column("model", _Key, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("inputs", String, nullable=False),
     Column("revision", String, nullable=False),
@@ -260,7 +278,7 @@ journal = Table(
     "journal",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("feed", String, nullable=False),
+    Column("feed", _Key, nullable=False),
     Column("moves", sa.JSON, nullable=False),
 )
 

@@ -11,7 +11,7 @@ from inbox_assets.gates.gatekeeper import Context
 from inbox_assets.gates.history import History
 from inbox_assets.intake import naming
 from inbox_assets.intake.connection import Connection
-from inbox_assets.intake.dating import Dating, backfill_command
+from inbox_assets.intake.dating import Dating
 from inbox_assets.intake.fetch import has_changed, path_of, verify_checksum
 from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.ledger.life import State
@@ -23,6 +23,7 @@ from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.words import backfill_command
 
 _WORTH_A_THREAD = 8 * 2**20
 _WORTH_READING_AHEAD = 4

@@ -4,22 +4,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.config.table import Table
 from inbox_assets.formats.header import match_names
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.windows import Windows
 from inbox_assets.publishing.portions import instant_of
 from inbox_assets.reading.reader import Reading
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.warehouse.spool import Spool
-from inbox_assets.warehouse.store import Store
+from inbox_assets.warehouse.store import Stored
 
 Role = Literal["all", "comes", "hidden", "covered", "above", "stays"]
 _OWN = ("all", "comes", "hidden")
@@ -41,18 +43,21 @@ class Tally:
     """Its rows by day, delivery and table."""
 
 
-Stored = Callable[[str, set[date]], tuple[Sequence[Path | Spool], pa.Schema]]
-"""For a table and some days: where the rows that stand are, and their columns."""
+StandingRows = Callable[[str, set[date]], tuple[Stored | list[Spool], pa.Schema]]
+"""For a table and some days: the rows that stand, and their columns."""
 
 
-def in_temiz(store: Store, feed: Feed, table: str, days: set[date]) -> tuple[list[Path], pa.Schema]:
-    stored = store.table(feed.name, layer_name(table, "temiz"))
-    files = [stored.file(day) for day in sorted(days) if stored.has(day)]
-    return files, stored.schema() if files else pa.schema([])
+def in_temiz(
+    inbox: Inbox, feed: Feed, table: str, days: set[date], *, whole: bool = True
+) -> tuple[Stored, pa.Schema]:
+    """Without `whole`, lost files are passed over."""
+    stored = StoredTable(inbox, feed.name, Layer.TEMIZ.of(table))
+    files = (stored.files if whole else stored.sound)(*days) if days else []
+    return stored.stored(files), stored.schema if files else pa.schema([])
 
 
 class RowCounter:
-    def __init__(self, feed: Feed, engine: Engine, standing: Stored) -> None:
+    def __init__(self, feed: Feed, engine: Engine, standing: StandingRows) -> None:
         self._feed, self._engine, self._standing = feed, engine, standing
 
     def count(

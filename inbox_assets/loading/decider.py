@@ -28,7 +28,7 @@ class Decider:
 
     def __init__(self, inbox: Inbox, feed: Feed, engine: Engine, changes: DayChanges) -> None:
         self._ledger, self._feed, self._changes = inbox.ledger, feed, changes
-        self._counter = RowCounter(feed, engine, partial(in_temiz, inbox.store, feed))
+        self._engine, self._in_temiz = engine, partial(in_temiz, inbox, feed)
         self.surroundings = Surroundings(inbox, feed, changes)
         self.contents = Contents(inbox.ledger, feed, changes)
 
@@ -46,9 +46,14 @@ class Decider:
             placed = with_cover(placed, reopened=tuple(sorted(days)))
         around = self.surroundings.of(placed, self.slots_of(was) if own is None else own)
         around = replace(around, closed=around.closed.union(closed))
-        comparison = Comparison(self._feed, judged.reading, around, self._counter)
+        # A rebuild is how lost rows come back. It rests on those of others only if it cuts them.
+        stored = partial(self._in_temiz, whole=not was.has_passed)
+        counter = RowCounter(self._feed, self._engine, stored)
+        comparison = Comparison(self._feed, judged.reading, around, counter)
         beside = [] if was.has_passed else self._beside(placed, around)
         decision = decide(self._feed, was, judged, comparison.standing(was, placed, beside))
+        for table in self._feed.tables if was.has_passed and self._feed.files.day_from else ():
+            self._in_temiz(table, {cut.slot.day for cut in decision.go})
         if decision.delivery.result == State.QUARANTINED and (remark := self.contents.repeat(was)):
             said = f"{decision.delivery.reason} {remark}"
             return replace(decision, delivery=replace(decision.delivery, reason=said))

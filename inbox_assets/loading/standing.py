@@ -127,7 +127,8 @@ class Comparison:
         if not self._counter or len(there) != 1 or not delivery.follows(other := there[0]):
             return delivery, False
         (first, last), (begin, end) = extent(delivery, other), extent(other, delivery)
-        if not begin < first < last or last < end:
+        cuts_in = begin < first < last and end <= last
+        if not cuts_in and not any(map(delivery.slides_from, self._around.rivals)):
             return delivery, False
         stretches: list[Stretch] = [
             ("hidden", delivery.day, delivery.id, edge),
@@ -136,7 +137,7 @@ class Comparison:
         tallies = self._counter.count(self._reading, stretches, there)
         own, theirs = tallies["hidden"].rows.total(), tallies["above"].rows.total()
         continues = 0 < own == tallies["hidden"].same_row.total()
-        yields_to = other.id if continues and own < theirs else None
+        yields_to = other.id if cuts_in and continues and own < theirs else None
         return with_cover(delivery, yields_to=yields_to), continues
 
     def _count(

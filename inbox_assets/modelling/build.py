@@ -9,20 +9,23 @@ from uuid import uuid4
 import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import ConfigError
+from inbox_assets.errors import ConfigError, Damaged
 from inbox_assets.findings import Verdict, blocked
 from inbox_assets.gates import change, totals
 from inbox_assets.gates.rows import row_count
 from inbox_assets.gates.verdicts import verdict
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import ModelDay
 from inbox_assets.modelling.plan import plan
-from inbox_assets.publishing.locked_feed import disk_faults, journalled, recover
+from inbox_assets.storage.commit import Commit
+from inbox_assets.storage.damage import damage
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.settle import settle
+from inbox_assets.storage.table import StoredTable, lost_words
 from inbox_assets.warehouse import catalog, sql
-from inbox_assets.warehouse.engine import BadExpression, Engine
-from inbox_assets.warehouse.reshape import conform, settle
+from inbox_assets.warehouse.engine import BadExpression, Engine, Rows
+from inbox_assets.warehouse.reshape import conform
 from inbox_assets.warehouse.spool import Spool
 
 _WIDENINGS = 4
@@ -35,14 +38,14 @@ class Builder:
         zones = {feeds[name].timezone for name in model.feeds}
         zone = zones.pop() if len(zones) == 1 else inbox.settings.timezone
         self._engine = Engine(lambda: inbox.engine, zone, self._staging)
-        self._table = inbox.store.table("models", model.name)
+        self._table = StoredTable.of_model(inbox, model.key)
         self._query = model.query
 
     def settle(self) -> None:
         """Find the model's columns, and try its gates on no rows."""
         model, connection = self._model, self._engine.connection
         connection.execute("create schema if not exists models")
-        for statement in catalog.statements(self._inbox.store, model.tables):
+        for statement in catalog.statements(self._inbox.store, model.inputs):
             connection.execute(statement)
         try:
             columns = self._columns()
@@ -53,15 +56,18 @@ class Builder:
             self._judge(date.min, columns.empty_table(), 0, None)
         except BadExpression as error:
             raise ConfigError(f"{model.label} cannot be computed: {error}") from None
-        settle(self._table, columns, self._inbox.clock.now())
+        self._table = settle(self._inbox, model.key, model.name, columns)
 
     def build(self, forced: Collection[date] = ()) -> int:
         """Bring every day up to date, and build the `forced` ones in any case. Returns the rows."""
         inbox, model = self._inbox, self._model
         planned, built = plan(inbox, model, self._feeds), inbox.ledger.model_days(model.key)
         for day in planned.lapsed:
-            self._publish(day, None, None)
+            self._publish(built[day], None, lapsed=True)
         days = sorted({*planned.outdated, *(set(forced) & planned.ready.keys() - planned.frozen)})
+        for owner, tables in model.inputs.items() if days else ():
+            if lost := damage(inbox, owner).lost_of(tables):
+                raise Damaged(" ".join([f"{model.key} waits.", *lost_words(lost)]))
         for done, day in enumerate(days, 1):
             built[day] = self._build(day, planned.ready[day], built)
             inbox.progress.update(f"Building {model.key}", done, len(days))
@@ -71,14 +77,16 @@ class Builder:
 
     def _build(self, day: date, inputs: str, built: Mapping[date, ModelDay]) -> ModelDay:
         model, old = self._model, built.get(day)
-        spool = Spool(self._table.schema(), self._staging / "draft")
+        spool = Spool(self._table.schema, self._staging / "draft")
         before = max((d for d, b in built.items() if d < day and b.rows is not None), default=None)
         try:
             if model.reads_itself:
-                self._view(f"select * from {self._stored} where _day < {sql.text(str(day))}")
+                self._view(
+                    f"{catalog.live_rows(self._table.folder)} and _day < {sql.text(str(day))}"
+                )
             for batch in self._engine.stream(self._query, {"day": day}):
                 spool.add(conform(batch, spool.schema))
-            verdicts = self._judge(day, spool.close(to_disk=True).path, spool.rows, before)
+            verdicts = self._judge(day, spool.close(to_disk=True), spool.rows, before)
         except BadExpression as error:
             verdicts = [Verdict("query", False, f"{model.label} cannot be computed: {error}.")]
         revision, rows = (old.revision, old.rows) if old else ("", None)
@@ -86,44 +94,32 @@ class Builder:
             revision, rows = uuid4().hex, spool.rows
         record = ModelDay(model.key, day, inputs, revision, rows, tuple(verdicts))
         try:
-            self._publish(day, record, None if blocked(verdicts) else spool.path)
+            self._publish(record, None if blocked(verdicts) else spool.path)
         finally:
             spool.discard()
         return record
 
-    def _publish(self, day: date, record: ModelDay | None, draft: Path | None) -> None:
-        inbox, key = self._inbox, self._model.key
-        now, moves = inbox.clock.now(), []
-        if draft:
-            moves = self._table.put(day, draft, now)
-        elif not record:
-            moves = self._table.remove(day, self._staging, now)
-        with journalled(inbox, key, moves) as changes:
-            if record:
-                changes.put(schema.model_days, [vars(record)])
-            else:
-                changes.remove(schema.model_days, [{"model": key, "day": day}])
-            changes.announce(key, [(day, "rows" if draft or not record else "checks")])
+    def _publish(self, record: ModelDay, draft: Path | None, *, lapsed: bool = False) -> None:
+        commit = Commit(self._inbox, record.model)
+        if draft or lapsed:
+            commit.put(self._table, record.day, draft)
+        with commit.recorded() as changes:
+            changes.put_model_days([] if lapsed else [record], [record])
+            changes.announce(record.model, [(record.day, "rows" if commit else "checks")])
 
-    def _judge(
-        self, day: date, rows: Path | pa.Table, count: int, before: date | None
-    ) -> list[Verdict]:
+    def _judge(self, day: date, rows: Rows, count: int, before: date | None) -> list[Verdict]:
         declared, engine = self._model.keys.gates, self._engine
         said = [row_count(count, declared.rows)] if declared.rows else []
         for gate in declared.change:
             now = change.measure(engine, gate, rows)
-            if before and self._table.has(before):
-                then = change.measure(engine, gate, self._table.file(before))
+            if before and (rows_then := self._table.rows(before)):
+                then = change.measure(engine, gate, rows_then)
                 said.append(change.movement(then, now, before, gate))
         if declared.totals:
             faults = (equation.weigh(engine, rows, {}, None)[0] for equation in self._equations)
             said.append(verdict("totals", "", declared.totals, " ".join(filter(None, faults))))
         # A model's columns are not marked as personal, so none of its figures are kept.
         return [Verdict(v.gate, False, v.message, v.severity) for v in said if not v.passed]
-
-    @property
-    def _stored(self) -> str:
-        return sql.parquet(self._table.directory, "*.parquet")
 
     def _view(self, select: str) -> None:
         name = sql.name("models", self._model.name)
@@ -173,8 +169,7 @@ def _storable(kind: str) -> str:
 def opened(
     inbox: Inbox, model: Model, feeds: Mapping[str, Feed], *, wait: float = -1
 ) -> Iterator[Builder]:
-    with disk_faults(), inbox.lock(model.key, "load", wait=wait):
-        recover(inbox, model.key)
+    with owning(inbox, model.key, wait=wait):
         builder = Builder(inbox, model, feeds)
         builder.settle()
         yield builder

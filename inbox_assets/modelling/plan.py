@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.model_keys import ModelKey
+from inbox_assets.findings import blocked
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
 from inbox_assets.ledger.delivery import days_between
-from inbox_assets.ledger.records import Day
-
-PRUNED = "pruned"
-"""In place of a day's inputs, once its rows are past `keep.tables`."""
+from inbox_assets.ledger.records import PRUNED, Day
+from inbox_assets.storage.table import StoredTable
 
 
 @dataclass
@@ -38,10 +37,10 @@ class Plan:
 def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
     ledger, now, result = inbox.ledger, inbox.clock.now(), Plan()
     days = {name: ledger.days(name) for name in model.feeds}
-    upstream = {name: ledger.model_days(model_key(name)) for name in model.models}
+    upstream = {name: ledger.model_days(ModelKey.of(name)) for name in model.models}
     built = ledger.model_days(model.key)
     # The ledger runs ahead of the files while a publication's renames are not yet done.
-    if any(map(ledger.journal, [*model.feeds, *(model_key(name) for name in model.models)])):
+    if any(map(ledger.journal, [*model.feeds, *(ModelKey.of(name) for name in model.models)])):
         return result
     loaded = {day for known in days.values() for day, state in known.items() if state.loaded}
     loaded |= {day for known in upstream.values() for day, b in known.items() if b.rows is not None}
@@ -59,7 +58,7 @@ def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
         }
         for name, known in upstream.items():
             usable = day in known and known[day].rows is not None
-            states[model_key(name)] = known[day].revision if usable else None
+            states[ModelKey.of(name)] = known[day].revision if usable else None
         before = chain if model.looks_back else model.version
         chain = hashlib.sha256(f"{before}{states}".encode()).hexdigest()[:24]
         lacking = [name for name, state in states.items() if state is None]
@@ -73,8 +72,11 @@ def plan(inbox: Inbox, model: Model, feeds: Mapping[str, Feed]) -> Plan:
                 result.waits = day, lacking[0]
             if model.reads_itself:
                 break
+    # A day whose last build failed would fail again, so it waits for a change like any such.
+    lost = {file.day for file in StoredTable.of_model(inbox, model.key).lost()}
+    lost -= {day for day, state in built.items() if blocked(state.verdicts)}
     for day, inputs in result.ready.items():
-        if day not in frozen and (day not in built or built[day].inputs != inputs):
+        if day not in frozen and (day not in built or built[day].inputs != inputs or day in lost):
             result.outdated.append(day)
         elif model.reads_itself and day in built and built[day].rows is None:
             # A day that never passed its gates leaves the next with nothing to continue.

@@ -9,6 +9,7 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import InboxError
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.paths import Home
@@ -89,8 +90,8 @@ def _task(context: dg.AssetExecutionContext) -> tasks.Task:
     """Any run that we did not ask for ourselves is a backfill of what it selects."""
     if context.run.tags.get(TASK_TAG) == "load":
         return "load"
-    layers = {key.path[-1].rpartition("_")[2] for key in context.selected_asset_keys}
-    return "checks" if not layers else "summarise" if layers == {"ozet"} else "backfill"
+    layers = {Layer.read(key.path[-1])[1] for key in context.selected_asset_keys}
+    return "checks" if not layers else "summarise" if layers == {Layer.OZET} else "backfill"
 
 
 def _told_again(

@@ -9,10 +9,10 @@ from typing import Any
 import dagster as dg
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.findings import Verdict
 from inbox_assets.health.day_report import DayReport, day_report
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.records import Day
 from inbox_assets.orchestration import private
 from inbox_assets.orchestration.names import LAYERS, asset_key
@@ -32,7 +32,7 @@ def pending_events(
         yield day, layers[day]
         inbox.progress.update("Recording in Dagster", done, len(layers))
     with inbox.ledger.change(inbox.clock.now()) as changes:
-        changes.delete(schema.pending_events, [id for id, _, _ in told])
+        changes.told(id for id, _, _ in told)
 
 
 def standing_layers(
@@ -41,7 +41,7 @@ def standing_layers(
     """All that there is to tell of a day. `held`: a delivery of it is held back."""
     known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
     layers = known.layers or (
-        ["ham", "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
+        [Layer.HAM, "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
     )
     return [(day, layer) for layer in layers]
 
@@ -58,9 +58,9 @@ def feed_events(
                     metadata = _metadata(report, table, layer)
                     key = asset_key(feed, table, layer)
                     yield dg.AssetMaterialization(key, partition=str(day), metadata=metadata)
-            if layers & {"ham", "temiz", "checks"}:
+            if layers & {Layer.HAM, Layer.TEMIZ, "checks"}:
                 verdicts = [verdict for verdict in report.checks if verdict.table == table]
-                yield from check_events(instance, asset_key(feed, table, "ham"), day, verdicts)
+                yield from check_events(instance, asset_key(feed, table, Layer.HAM), day, verdicts)
 
 
 def check_events(
@@ -107,15 +107,15 @@ def verdict_text(verdict: Verdict) -> str | None:
     return as_text("Note:" if verdict.passed else "Why:", verdict.message)
 
 
-def _metadata(report: DayReport, table: str, layer: str) -> Mapping[str, Any]:
+def _metadata(report: DayReport, table: str, layer: Layer) -> Mapping[str, Any]:
     slots, day = report.slots, report.day
-    if layer == "ozet":
+    if layer == Layer.OZET:
         return {**day.measures.get(table, {}), "complete": day.complete and not day.missing}
-    slots = [slot for slot in slots if (not slot.held if layer == "ham" else slot.current)]
+    slots = [slot for slot in slots if (not slot.held if layer == Layer.HAM else slot.current)]
     names = ", ".join(report.files[s.delivery] for s in slots if s.delivery in report.files)
     shared = {"parts": len({slot.part for slot in slots}), "files": dg.MetadataValue.text(names)}
     good = sum(slot.rows.get(table, 0) for slot in slots)
-    if layer == "ham":
+    if layer == Layer.HAM:
         raw = sum(slot.raw_rows.get(table, 0) for slot in slots)
         return {"rows": raw, "rejected": raw - good, **shared}
     changes = {f"rows_{kind}": count for kind, count in day.changes.get(table, {}).items()}

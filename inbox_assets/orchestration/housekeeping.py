@@ -9,6 +9,7 @@ import dagster as dg
 from inbox_assets.errors import InboxError
 from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.models import Model
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import runs
 from inbox_assets.orchestration.assets import fail_with
@@ -55,7 +56,7 @@ def _prune_runs(
 ) -> Iterator[Pruned]:
     if (keep := project.settings.keep.runs) is None:
         return
-    models = {model.key: model for model in project.models.values()}
+    models: dict[str, Model] = {model.key: model for model in project.models.values()}
     names = [*project.feeds, *models, "inbox"]
     old = dg.RunsFilter(
         tags={FEED_TAG: names}, statuses=_ENDED, updated_before=inbox.clock.now() - keep

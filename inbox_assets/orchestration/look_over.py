@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from inbox_assets import tasks
-from inbox_assets.config.model_keys import model_name
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import InboxError
 from inbox_assets.findings import Verdict
 from inbox_assets.health.after_pass import publish_health
@@ -19,6 +19,8 @@ from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
 
 _OF_THE_INBOX = (
     Kind.BROKEN,
+    Kind.LEDGER,
+    Kind.LOST,
     Kind.SOURCE,
     Kind.LATE,
     Kind.NOT_READY,
@@ -41,7 +43,8 @@ def look_over(
     # A step may wait long in the queue of a cluster's workers.
     patience = 3600 if project.settings.broker else 180
     runs.end_orphans(instance, project.home, inbox.clock.now().timestamp(), patience)
-    tasks.tidy(inbox, [*project.feeds, *(model.key for model in project.models.values())])
+    if not project.halted:
+        tasks.tidy(inbox, [*project.feeds, *(model.key for model in project.models.values())])
     found = survey(inbox, project)
     found.others += _failed_runs(instance, project)
     _show_arrivals(instance, project, found.problems)
@@ -59,7 +62,7 @@ def arrival_verdict(name: str, problems: Sequence[Problem]) -> Verdict:
 def _show_arrivals(
     instance: dg.DagsterInstance, project: Project, problems: Sequence[Problem]
 ) -> None:
-    names = [name for name in (*project.feeds, *project.errors) if not model_name(name)]
+    names = [name for name in (*project.feeds, *project.errors) if not isinstance(name, ModelKey)]
     now = [
         evaluation(dg.AssetKey(shown_at(n)), arrival_verdict(n, problems))
         for n in dict.fromkeys(names)
@@ -85,9 +88,8 @@ def _close_backfills(
     instance: dg.DagsterInstance, project: Project, problems: Sequence[Problem]
 ) -> None:
     """Dagster fails a backfill that leaves a day empty. A day with no file is no fault."""
-    failing = {
-        p.feed.partition(".")[0] for p in problems if p.kind == Kind.CHECK and p.severity == "error"
-    }
+    failed = (p for p in problems if p.kind == Kind.CHECK and p.severity == "error")
+    failing = {shown_at(problem.feed)[0] for problem in failed}
     sound = {*project.feeds, "models"} - failing
     for backfill in private.failed_backfills(instance):
         own = instance.get_runs(dg.RunsFilter.for_backfill(backfill.backfill_id))

@@ -8,6 +8,7 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import ConfigError
 from inbox_assets.findings import Verdict
 from inbox_assets.home.inbox import Inbox
@@ -17,9 +18,10 @@ from inbox_assets.ledger.delivery import days_between
 from inbox_assets.modelling import build
 from inbox_assets.orchestration.assets import day_range, fail_with, step
 from inbox_assets.orchestration.events import Event, check_events, pending_events
-from inbox_assets.orchestration.names import ENGINE, TASK_TAG, asset_key, daily, prefixed
+from inbox_assets.orchestration.names import ENGINE, LAYERS, TASK_TAG, asset_key, daily, prefixed
 from inbox_assets.orchestration.specs import GATES
 from inbox_assets.progress import Progress
+from inbox_assets.storage.table import StoredTable
 
 
 def feeds_below(project: Project, model: Model) -> list[Feed]:
@@ -101,8 +103,10 @@ def _inputs(project: Project, model: Model) -> Mapping[dg.AssetKey, str]:
     }
     for name, table in sorted(model.tables):
         if name in model.feeds:
-            feed, (prefix, _, layer) = project.feeds[name], table.rpartition("_")
-            layer = {"ham": "ham", "rejects": "ham", "ozet": "ozet"}.get(layer, "temiz")
+            feed, (prefix, layer) = project.feeds[name], Layer.read(table)
+            layer = (
+                Layer.HAM if layer == Layer.REJECTS else layer if layer in LAYERS else Layer.TEMIZ
+            )
             owner = prefix if prefix in feed.tables else next(iter(feed.tables))
             inputs[asset_key(feed, owner, layer)] = feed.timezone
     return inputs
@@ -113,7 +117,7 @@ def model_events(
 ) -> Iterator[Event]:
     key = dg.AssetKey(["models", model.name])
     built = inbox.ledger.model_days(model.key)
-    stored = inbox.store.table("models", model.name).schema()
+    stored = StoredTable.of_model(inbox, model.key).schema
     columns = dg.TableSchema([dg.TableColumn(field.name, str(field.type)) for field in stored])
     for day, layers in pending_events(inbox, model.key, also):
         record = built.get(day)

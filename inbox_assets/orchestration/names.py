@@ -2,13 +2,14 @@
 
 import dagster as dg
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 
 ENGINE = "inbox_assets_duckdb"
 FEED_TAG = "inbox-assets/feed"
 """The feed, or `models.<name>`. We touch no run without it."""
 TASK_TAG = "inbox-assets/task"
-LAYERS = ("ham", "temiz", "ozet")
+LAYERS: tuple[Layer, ...] = (Layer.HAM, Layer.TEMIZ, Layer.OZET)
 ON_TIME = "on_time"
 
 
@@ -16,8 +17,8 @@ def prefixed(what: str, name: str = "") -> str:
     return "_".join(filter(None, ["inbox_assets", what, name.replace(".", "_")]))
 
 
-def asset_key(feed: Feed, table: str, layer: str) -> dg.AssetKey:
-    return dg.AssetKey([feed.name, layer_name(table, layer)])
+def asset_key(feed: Feed, table: str, layer: Layer) -> dg.AssetKey:
+    return dg.AssetKey([feed.name, layer.of(table)])
 
 
 def inbox_key(feed: str) -> dg.AssetKey:

@@ -10,7 +10,7 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import Busy, InboxError
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
@@ -80,7 +80,7 @@ def model_sensor(
     live: Live, name: str, calendar: tuple[date, str], job: dg.JobDefinition
 ) -> dg.SensorDefinition:
     @dg.sensor(
-        name=prefixed("sensor", model_key(name)),
+        name=prefixed("sensor", ModelKey.of(name)),
         description=f"Builds each day of {name} once its inputs are complete, or have changed.",
         job=job,
         minimum_interval_seconds=1,
@@ -88,7 +88,7 @@ def model_sensor(
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         project, inbox = live.now()
-        key = model_key(name)
+        key = ModelKey.of(name)
         if name not in project.models or key in project.errors:
             raise dg.Failure(project.errors.get(key, f"models/{name}.sql is gone."))
         days = tasks.days_to_build(inbox, project.models[name], project.feeds)

@@ -7,7 +7,8 @@ from typing import Any
 import dagster as dg
 
 from inbox_assets.config.columns import Column
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.config.table import Table
 from inbox_assets.orchestration.names import asset_key, daily, inbox_key
 from inbox_assets.sources.connect import describe
@@ -46,23 +47,23 @@ def asset_specs(feed: Feed) -> Iterator[dg.AssetSpec]:
     partitions = daily(feed.start, feed.timezone)
     origin = [dg.TableColumn(name, *about) for name, about in _ORIGIN.items()]
     for name, table in feed.tables.items():
-        ham, temiz = asset_key(feed, name, "ham"), asset_key(feed, name, "temiz")
+        ham, temiz = asset_key(feed, name, Layer.HAM), asset_key(feed, name, Layer.TEMIZ)
         extra = dg.TableColumn("_extra", "map", "The undeclared columns.")
         by = f", by {', '.join(table.summary.by)}" if table.summary.by else ""
-        layers: dict[str, tuple[Any, ...]] = {
-            "ham": (
+        layers: dict[Layer, tuple[Any, ...]] = {
+            Layer.HAM: (
                 inbox_key(feed.name),
                 "Raw: each day's latest readable files, as text.",
                 [*(_column(column, "text") for column in table.columns), extra, *origin],
                 {},
             ),
-            "temiz": (
+            Layer.TEMIZ: (
                 ham,
                 "Validated: each day's latest files that passed the gates, typed.",
                 [*(_column(column, _type(column)) for column in table.columns), *origin],
                 {column: [column] for column in (*table.names, *_ORIGIN)},
             ),
-            "ozet": (
+            Layer.OZET: (
                 temiz,
                 f"Summary: {', '.join(table.summary.measures)} of each complete day{by}.",
                 [origin[0], *_summary_columns(table)],
@@ -79,7 +80,7 @@ def asset_specs(feed: Feed) -> Iterator[dg.AssetSpec]:
                 skippable=True,
                 kinds={"duckdb"},
                 metadata={
-                    "dagster/table_name": f"{feed.name}.{layer_name(name, layer)}",
+                    "dagster/table_name": f"{feed.name}.{layer.of(name)}",
                     "dagster/column_schema": dg.TableSchema(columns),
                     **_lineage(upstream, lineage),
                 },
@@ -92,7 +93,7 @@ def check_specs(feed: Feed) -> Iterator[dg.AssetCheckSpec]:
         for gate in table.gates.names:
             yield dg.AssetCheckSpec(
                 gate,
-                asset=asset_key(feed, name, "ham"),
+                asset=asset_key(feed, name, Layer.HAM),
                 description=GATES[gate],
                 blocking=True,
                 partitions_def=partitions,

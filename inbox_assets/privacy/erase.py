@@ -12,20 +12,19 @@ import pyarrow as pa
 from inbox_assets import disk
 from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import ConfigError
 from inbox_assets.formats.contract import Batch
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Erasure
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.quoted_names import mentions, unquote
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
+from inbox_assets.publishing.export import export
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.sweep import sweep_now
 from inbox_assets.reading.erased import (
     Erased,
     canonical,
@@ -37,6 +36,7 @@ from inbox_assets.reading.erased import (
 from inbox_assets.reading.fields import typer_for
 from inbox_assets.reading.reader import Reader
 from inbox_assets.sources.connect import describe
+from inbox_assets.storage.sweep import sweep_now
 
 
 @dataclass
@@ -64,7 +64,7 @@ def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> 
         for table, counts in DayScrub(locked, erased, day).counts.items():
             reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
         inbox.progress.update("Searching tables", done, len(days))
-    reach.rows.update({model_key(name): model_rows(inbox, erased, name) for name in models})
+    reach.rows.update({ModelKey.of(name): model_rows(inbox, erased, name) for name in models})
     reach.rows = +reach.rows
     reader = Reader(feed, locked.staging, feed.day_of(inbox.clock.now()), locked.engine, erased)
     deliveries = inbox.ledger.of_feed(feed.name)
@@ -94,6 +94,8 @@ def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> 
         reach.beyond.append(f"Files that wait in {source}.")
     if any(delivery.claim == "import" for delivery in deliveries):
         reach.beyond.append("The originals of imported files.")
+    if inbox.home.set_aside.exists():
+        reach.beyond.append(f"The table files in {inbox.relative(inbox.home.set_aside)}.")
     reach.beyond.append(
         "Backups of this home, the partner's own copies, and what analysts have exported."
     )
@@ -121,9 +123,9 @@ def record(
     )
     deliveries = inbox.ledger.of_feed(locked.feed.name)
     with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
-        row = {key: value for key, value in vars(erasure).items() if key != "id"}
-        changes.connection.execute(schema.erasures.insert().values(row))
+        changes.add_erasure(erasure)
         quoted = unquote(changes, deliveries, value)
+    export(inbox)
     if quoted:
         inbox.ledger.database.compact()
 
@@ -157,8 +159,10 @@ def finish_erasures(locked: LockedFeed) -> None:
             for path in set(delivery.outcome.reports) - set(stay):
                 publication.delete(path)
             publication.update(delivery, outcome=replace(delivery.outcome, reports=stay))
-    finished = [vars(replace(erasure, done=True)) for erasure in pending]
-    publication.commit(lambda changes: changes.put(schema.erasures, finished))
+    # A reason in `inbox.files` may have quoted a name.
+    export(inbox)
+    sweep_now(inbox, "inbox")
+    publication.commit(lambda changes: changes.finish_erasures(pending))
 
 
 def drop_files(publication: Publication, delivery: Delivery, note: str) -> None:
@@ -215,7 +219,7 @@ def _key(inbox: Inbox) -> bytes:
     path = key_path(inbox)
     with inbox.lock("inbox", "write"):
         if not path.exists():
-            if inbox.ledger.records(Erasure, schema.erasures):
+            if inbox.ledger.erasures():
                 raise ConfigError(f"{inbox.relative(path)} is lost. Restore it from a backup.")
             draft = path.with_suffix(".new")
             with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
@@ -57,7 +58,9 @@ def _storage(inbox: Inbox, project: Project, feed: Feed) -> Iterator[dict[str, s
         _period(keep.hatali) + unresolved,
     )
     layers = [
-        layer_name(t, layer) for t in feed.tables for layer in ("ham", "temiz", "rejects", "ozet")
+        layer.of(t)
+        for t in feed.tables
+        for layer in (Layer.HAM, Layer.TEMIZ, Layer.REJECTS, Layer.OZET)
     ]
     tables = inbox.relative(inbox.store.root)
     yield place(

@@ -8,16 +8,17 @@ from datetime import date, timedelta
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
 from inbox_assets.intake.fetch import has_changed, is_here
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
-from inbox_assets.ledger.records import Day
-from inbox_assets.modelling.plan import PRUNED
+from inbox_assets.ledger.records import PRUNED, Day
 from inbox_assets.privacy.erase import drop_files
-from inbox_assets.publishing.locked_feed import LockedFeed, journalled, recover
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.sweep import sweep_now
+from inbox_assets.storage.commit import Commit
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.sweep import sweep_now
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.words import printable
 
 
@@ -46,9 +47,9 @@ def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
     pruned += [Pruned(feed.name, "tables", str(day)) for day in days]
     if dry_run or not pruned:
         return pruned
-    for _, table, _ in inbox.store.tables([feed.name]):
+    for table in inbox.store.tables(feed.name):
         for day in days:
-            publication.remove(table, day)
+            publication.tables.put(StoredTable(inbox, *table), day, None)
     for delivery in ledger.by_id(slot.delivery for slot in slots if slot.current).values():
         if delivery.last_day == delivery.day or all(
             s.day <= days[-1] for s in ledger.slots_of(delivery.id) if s.current
@@ -78,27 +79,25 @@ def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
 def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
     if (keep := model.keys.keep.tables) is None:
         return []
-    now, table = inbox.clock.now(), inbox.store.table("models", model.name)
-    with inbox.lock(model.key, "load"):
-        recover(inbox, model.key)
+    now, commit = inbox.clock.now(), Commit(inbox, model.key)
+    with owning(inbox, model.key):
         built = inbox.ledger.model_days(model.key).values()
         # The last day stays, since a running total goes on from it.
         old = [b for b in list(built)[:-1] if b.day < (now - keep).date() and b.inputs != PRUNED]
         if old and not dry_run:
-            staging = inbox.home.staging(model.key)
-            moves = [move for b in old for move in table.remove(b.day, staging, now)]
-            with journalled(inbox, model.key, moves) as changes:
-                changes.put(schema.model_days, [vars(replace(b, inputs=PRUNED)) for b in old])
+            for each in old:
+                commit.put(StoredTable.of_model(inbox, model.key), each.day, None)
+            with commit.recorded() as changes:
+                changes.put_model_days(replace(each, inputs=PRUNED) for each in old)
             sweep_now(inbox, model.key)
     return [Pruned(model.key, "tables", str(built.day)) for built in old]
 
 
 def _expired(locked: LockedFeed) -> Iterator[tuple[Delivery, str]]:
-    """Never a file that still needs a person, nor one that a rollback under way may need."""
+    """Never a file that still needs a person, nor while a rollback or lost rows may need one."""
     feed, now = locked.feed, locked.inbox.clock.now()
-    if (feed.keep.tamam is None and feed.keep.hatali is None) or locked.ledger.being_withdrawn(
-        feed.name
-    ):
+    keeps_all = feed.keep.tamam is None and feed.keep.hatali is None
+    if keeps_all or locked.ledger.being_withdrawn(feed.name) or locked.lost():
         return
     for delivery in locked.ledger.of_feed(feed.name):
         folder = "hatali" if delivery.result == State.QUARANTINED else "tamam"

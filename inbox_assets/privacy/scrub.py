@@ -5,29 +5,30 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.config.feed import layer_name
-from inbox_assets.config.model_keys import model_key
+from inbox_assets.config.layers import Layer
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.config.table import Table
 from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
-from inbox_assets.modelling.plan import PRUNED
-from inbox_assets.publishing.locked_feed import LockedFeed, journalled, recover
+from inbox_assets.ledger.records import PRUNED
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
-from inbox_assets.publishing.sweep import sweep_now
 from inbox_assets.reading import schemas
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.fields import typer_for
+from inbox_assets.storage.commit import Commit
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.sweep import sweep_now
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse.edit import Edit, Source
-from inbox_assets.warehouse.spool import read_batches
+from inbox_assets.warehouse.store import Stored
 
 Place = tuple[int, str, int]
 """A row's delivery, file and line. Records of XML or JSON may share one."""
@@ -47,26 +48,24 @@ class DayScrub:
 
     def __init__(self, locked: LockedFeed, erased: Erased, day: date) -> None:
         self._locked, self._erased, self._day = locked, erased, day
-        self._masks: dict[str, list[Mask]] = {}
+        self._rewritten: dict[StoredTable, Source] = {}
         self.counts: dict[str, Counter[int]] = defaultdict(Counter)
         self._rejected: dict[str, set[Place]] = defaultdict(set)
         for name, table in locked.feed.tables.items():
             raw = _Raw()
-            for layer in ("ham", "held"):
-                self._find(layer_name(name, layer), partial(self._in_raw, table, raw))
-            self._find(layer_name(name, "temiz"), partial(self._in_temiz, table, raw))
+            for layer in (Layer.HAM, Layer.HELD):
+                self._find(layer, name, partial(self._in_raw, table, raw))
+            self._find(Layer.TEMIZ, name, partial(self._in_temiz, table, raw))
             if raw.rows:
-                self._find(layer_name(name, "rejects"), partial(self._in_rejects, name, raw))
+                self._find(Layer.REJECTS, name, partial(self._in_rejects, name, raw))
 
     def publish(self) -> None:
         locked, day = self._locked, self._day
         publication = Publication(locked)
-        rewritten: dict[str, Source] = {
-            t: partial(_without, self._path(t), masks) for t, masks in self._masks.items()
-        }
-        for table in ("fields", "texts"):
-            if any(self._blanked(b) is not b for b in _batches(self._path(table))):
-                rewritten[table] = partial(map, self._blanked, _batches(self._path(table)))
+        rewritten = self._rewritten
+        for table in (locked.table(Layer.FIELDS), locked.table(Layer.TEXTS)):
+            if any(self._blanked(batch) is not batch for batch in table.rows(day).batches()):
+                rewritten[table] = partial(map, self._blanked, table.rows(day).batches())
         if not rewritten:
             return
         for table, rows in rewritten.items():
@@ -76,8 +75,8 @@ class DayScrub:
         for slot in slots:
             id, raw, good = slot.delivery, {}, {}
             for name in locked.feed.tables:
-                raw[name] = self.counts[layer_name(name, "held" if slot.held else "ham")][id]
-                good[name] = self.counts[layer_name(name, "temiz")][id]
+                raw[name] = self.counts[(Layer.HELD if slot.held else Layer.HAM).of(name)][id]
+                good[name] = self.counts[Layer.TEMIZ.of(name)][id]
                 if not slot.current:
                     good[name] = raw[name] - sum(place[0] == id for place in self._rejected[name])
             changes.put(
@@ -94,16 +93,13 @@ class DayScrub:
                 )
         publication.commit()
 
-    def _path(self, table: str) -> Path:
-        return self._locked.table(table).file(self._day)
-
-    def _find(self, table: str, match: Callable[[pa.RecordBatch], Mask]) -> None:
-        masks = []
-        for batch in _batches(self._path(table)):
+    def _find(self, layer: Layer, name: str, match: Callable[[pa.RecordBatch], Mask]) -> None:
+        table, masks = self._locked.table(layer, name), []
+        for batch in (rows := table.rows(self._day)).batches():
             masks.append(match(batch))
-            self.counts[table].update(batch["_delivery"].filter(masks[-1]).to_pylist())
-        if self.counts[table]:
-            self._masks[table] = masks
+            self.counts[table.name].update(batch["_delivery"].filter(masks[-1]).to_pylist())
+        if self.counts[table.name]:
+            self._rewritten[table] = partial(_without, rows, masks)
 
     def _in_raw(self, table: Table, raw: _Raw, batch: pa.RecordBatch) -> Mask:
         mask = self._erased.stored(table, batch)
@@ -150,38 +146,29 @@ class DayScrub:
 
 
 def model_rows(inbox: Inbox, erased: Erased, name: str) -> int:
-    files = inbox.store.table("models", name).files()
-    return sum(
-        int(erased.stored(None, batch).sum()) for path in files for batch in read_batches(path)
-    )
+    table = StoredTable.of_model(inbox, ModelKey.of(name))
+    return sum(int(erased.stored(None, b).sum()) for b in table.stored(table.sound()).batches())
 
 
 def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
     """Rows that show the value go at once. Every day is then out of date, and is built again."""
-    key, table = model_key(name), inbox.store.table("models", name)
-    with inbox.lock(key, "load"):
-        recover(inbox, key)
-        moves, records, staging = [], [], inbox.home.staging(key)
+    with owning(inbox, key := ModelKey.of(name)):
+        table, commit, records = StoredTable.of_model(inbox, key), Commit(inbox, key), []
         for day, built in inbox.ledger.model_days(key).items():
-            masks = [erased.stored(None, batch) for batch in _batches(table.file(day))]
-            if any(mask.any() for mask in masks):
-                draft = staging / str(day)
-                edit = Edit(added=[partial(_without, table.file(day), masks)])
-                spool = edit.stage(table.file(day), table.schema(), draft)
-                moves += table.put(day, draft, inbox.clock.now())
-                built = replace(built, rows=spool.rows)
+            if (rows := commit.rows(table, day)) is None:
+                # What is left of a cut file may show the value too.
+                commit.lack(table, day)
+            elif any(map(np.any, masks := [erased.stored(None, b) for b in rows.batches()])):
+                commit.edit(table, day, Edit(added=[partial(_without, rows, masks)]))
+                built = replace(built, rows=sum(int((~mask).sum()) for mask in masks))
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
-        with journalled(inbox, key, moves) as changes:
-            changes.put(schema.model_days, [vars(record) for record in records])
+        with commit.recorded() as changes:
+            changes.put_model_days(records)
         sweep_now(inbox, key)
 
 
-def _batches(path: Path) -> Iterator[pa.RecordBatch]:
-    return read_batches(path) if path.exists() else iter(())
-
-
-def _without(path: Path, masks: list[Mask]) -> Iterator[pa.RecordBatch]:
-    return (batch.filter(~mask) for batch, mask in zip(read_batches(path), masks, strict=True))
+def _without(rows: Stored, masks: list[Mask]) -> Iterator[pa.RecordBatch]:
+    return (batch.filter(~mask) for batch, mask in zip(rows.batches(), masks, strict=True))
 
 
 def _at(batch: pa.RecordBatch, raw: _Raw) -> Iterator[tuple[int, Place]]:

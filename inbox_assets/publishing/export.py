@@ -1,19 +1,18 @@
 """The ledger as tables of the warehouse: `inbox.files`, `inbox.events` and `inbox.checks`."""
 
-import os
-import shutil
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
-import sqlalchemy as sa
 
-from inbox_assets import disk
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger import schema
 from inbox_assets.ledger.changes import BLOCK
 from inbox_assets.ledger.queries import Ledger
-from inbox_assets.warehouse.reshape import settle
-from inbox_assets.warehouse.spool import Spool
+from inbox_assets.storage.commit import Commit
+from inbox_assets.storage.damage import note_erasures
+from inbox_assets.storage.owning import owning
+from inbox_assets.storage.settle import settle
+from inbox_assets.warehouse.edit import Edit
 
 _MOMENT = pa.timestamp("us", "UTC")
 _TYPES = {
@@ -74,49 +73,29 @@ _COLUMNS = {
 
 
 def _rows(ledger: Ledger, table: str, block: int) -> list[Any]:
-    d, e = schema.deliveries.c, schema.events.c
-    first, last = block * BLOCK, (block + 1) * BLOCK - 1
-    if table == "events":
-        query = sa.select(e.id, *(e[name] for name in _COLUMNS[table][1:]))
-        return ledger.rows(query.where(e.delivery.between(first, last)).order_by(e.id))
-    names = _FILES if table == "files" else ["feed", "day", "part", "outcome"]
-    query = sa.select(d.id, *(d[name] for name in names))
-    rows = ledger.rows(query.where(d.id.between(first, last)).order_by(d.id))
-    if table == "files":
-        return rows
+    if table != "checks":
+        return ledger.block(block, _COLUMNS[table][1:], events=table == "events")
     return [
         (*own, v.table, v.gate, v.passed, v.severity, v.observed, v.expected_min, v.expected_max)
-        for *own, outcome in rows
+        for *own, outcome in ledger.block(block, ["feed", "day", "part", "outcome"])
         for v in outcome.verdicts
     ]
 
 
 def export(inbox: Inbox) -> None:
-    """Write the blocks of deliveries that have changed."""
-    ledger, table = inbox.ledger, schema.unexported
-    with inbox.lock("inbox", "write"):
-        changed, now = ledger.rows(sa.select(table.c.id, table.c.block)), inbox.clock.now()
+    """Write the blocks of deliveries that have changed, or are lost. Each is stored as a day."""
+    ledger = inbox.ledger
+    with owning(inbox, "inbox"):
+        note_erasures(inbox)
+        changed, commit, last = ledger.unexported(), Commit(inbox, "inbox"), ledger.last_delivery()
         for name, columns in _COLUMNS.items():
-            stored = inbox.store.table("inbox", name)
-            arrow = pa.schema([(c, _TYPES.get(c, pa.string())) for c in columns])
-            settle(stored, arrow, now)
-            for block in {block for _, block in changed}:
-                rows = _rows(ledger, name, block)
-                spool = Spool(arrow, inbox.home.staging("inbox") / "draft")
-                try:
-                    if rows:
-                        spool.add(
-                            pa.record_batch([*map(list, zip(*rows, strict=True))], schema=arrow)
-                        )
-                    draft = spool.close(to_disk=True).path
-                    ((_, target),) = stored.put(f"block-{block:06}", draft, now)
-                    disk.sync(draft)
-                    os.replace(draft, target)
-                finally:
-                    spool.discard()
-            if changed:
-                disk.sync(stored.directory)
-        if changed:
-            with ledger.change(now) as changes:
-                changes.delete(table, [id for id, _ in changed])
-        shutil.rmtree(inbox.home.staging("inbox"), ignore_errors=True)
+            schema = pa.schema([(column, _TYPES.get(column, pa.string())) for column in columns])
+            table = settle(inbox, "inbox", name, schema)
+            sound = {file.day.toordinal() - 1 for file in table.sound()}
+            for block in {*changed.values(), *{*range(last and last // BLOCK + 1)} - sound}:
+                cells = [*map(list, zip(*_rows(ledger, name, block), strict=True))]
+                rows = pa.table(cells, schema=schema) if cells else schema.empty_table()
+                commit.edit(table, date.fromordinal(block + 1), Edit(added=[rows.to_batches]))
+        if commit:
+            with commit.recorded() as changes:
+                changes.exported(changed)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 from typing import Any, Self
 
-from inbox_assets.config.feed import layer_name
+from inbox_assets.config.layers import Layer
+from inbox_assets.errors import Damaged
 from inbox_assets.findings import Finding
 from inbox_assets.ledger import life
 from inbox_assets.ledger.changes import Changes
@@ -19,13 +20,14 @@ from inbox_assets.publishing.completeness import missing_parts
 from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.filing import Filing
-from inbox_assets.publishing.locked_feed import LockedFeed, journalled
+from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.summary import unread_columns
 from inbox_assets.publishing.superseded import resolved
 from inbox_assets.publishing.table_edits import TableEdits
 from inbox_assets.reading.reader import Reading
+from inbox_assets.storage.commit import Commit
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse.edit import Edit, Source
-from inbox_assets.warehouse.store import Move
 
 _HELD_IN_MEMORY = 256 * 2**20
 _DECIDED = [
@@ -68,8 +70,7 @@ class Publication:
         self._fresh: dict[tuple[date, int, bool], tuple[Reading, bool]] = {}
         self._readings: list[Reading] = []
         self._in_memory = 0
-        self._drafts: dict[tuple[str, date], Path | None] = {}
-        """By table and day. With None, the day is removed."""
+        self.tables = Commit(locked.inbox, locked.feed.name)
         self._rewritten: set[date] = set()
 
     def __enter__(self) -> Self:
@@ -134,14 +135,11 @@ class Publication:
         """A file below the home."""
         self._filing.moves[self.locked.inbox.path(path)] = None
 
-    def remove(self, table: str, day: date) -> None:
-        self._drafts[table, day] = None
-
-    def rewrite(self, table: str, day: date, rows: Source) -> None:
+    def rewrite(self, table: StoredTable, day: date, rows: Source) -> None:
         """Give a table's day other rows. Its slots then change in nothing but their counts."""
-        self._stage(table, day, Edit(added=[rows]), wanted=True)
+        self.tables.edit(table, day, Edit(added=[rows]))
         self._rewritten.add(day)
-        self.pending_events |= {(day, "ham"), (day, "temiz")}
+        self.pending_events |= {(day, Layer.HAM), (day, Layer.TEMIZ)}
 
     def commit(self, also: Callable[[Changes], None] | None = None) -> None:
         locked, feed = self.locked, self.feed
@@ -149,15 +147,15 @@ class Publication:
             own = TableEdits(locked, self.changes, self._fresh, day)
             self.pending_events.update((day, layer) for layer in own.layers)
             for table, edit, wanted in own.edits():
-                self._stage(table, day, edit, wanted=wanted)
+                self.tables.edit(table, day, edit, wanted=wanted)
         days = [self._day(day) for day in sorted(self._days_to_summarise())]
-        moves = [*self._table_moves(), *((o, t) for t, o in self._filing.moves.items() if o != t)]
+        moves = [(o, t) for t, o in self._filing.moves.items() if o != t]
         slots = [pair for day in self.changes.touched for pair in self.changes.changes(day)]
         standing = list(self._standing(slots))
         for delivery in list(resolved(locked, self.changes)):
             self.update(delivery, "resolved by a later version", attention=False)
             self.pending_events.update((day, "checks") for day in delivery.days)
-        with journalled(locked.inbox, feed.name, moves, actor=self._actor) as changes:
+        with self.tables.recorded(moves, actor=self._actor) as changes:
             for delivery, note, step, values in self._updates:
                 changes.update(delivery, note, step, **values)
             for delivery, is_current in standing:
@@ -182,25 +180,8 @@ class Publication:
                     rows[day] += sum(slot.rows.values()) if slot and slot.current else 0
         return {day: (before[day], after[day]) for day in sorted(before)}
 
-    def _table_moves(self) -> Iterator[Move]:
-        locked, now = self.locked, self.locked.inbox.clock.now()
-        for (name, day), draft in self._drafts.items():
-            table = locked.table(name)
-            yield from (
-                table.put(day, draft, now) if draft else table.remove(day, locked.staging, now)
-            )
-
-    def _stage(self, table: str, day: date, edit: Edit, *, wanted: bool) -> None:
-        locked = self.locked
-        stored = locked.table(table).file(day)
-        if not edit.added and not wanted and not (edit.staying and stored.exists()):
-            self.remove(table, day)
-            return
-        spool = edit.stage(stored, locked.stored_schema(table), locked.draft())
-        self._drafts[table, day] = spool.path if spool.rows or wanted else None
-
     def _days_to_summarise(self) -> set[date]:
-        days = {day for day, layer in self.pending_events if layer == "temiz"} | set(
+        days = {day for day, layer in self.pending_events if layer == Layer.TEMIZ} | set(
             self._manifests
         )
         if self.feed.expect and self.feed.expect.sequence == "running":
@@ -223,35 +204,39 @@ class Publication:
         missing = [] if old.excused else missing_parts(changes, feed, day, listed)
         publishes = not missing or bool(feed.expect and feed.expect.incomplete == "publish")
         unread = unread_columns(feed, self.locked.summarisers, changes.slots(day), changes.delivery)
+        temiz = {n: self.tables.rows(self.locked.table(Layer.TEMIZ, n), day) for n in feed.tables}
+        due = bool(loaded) and publishes and not unread
         new = replace(
             old,
             revision=old.revision + 1,
-            complete=bool(loaded) and publishes and not unread,
+            complete=due and None not in temiz.values(),
             loaded=bool(loaded),
             missing=missing,
             unread=unread,
             manifest=manifest.id if manifest else None,
             measures={},
-            changes={} if (day, "temiz") in self.pending_events else old.changes,
+            changes={} if (day, Layer.TEMIZ) in self.pending_events else old.changes,
         )
         warnings: list[Finding] = []
         for name, summariser in self.locked.summarisers.items():
-            temiz, ozet = layer_name(name, "temiz"), layer_name(name, "ozet")
-            kept = self.locked.table(temiz)
-            stored = kept.file(day) if kept.has(day) else None
-            rows = self._drafts.get((temiz, day), stored)
+            rows, ozet = temiz[name], self.locked.table(Layer.OZET, name)
             if rows and new.complete:
                 summary, new.measures[name] = summariser.rows(day, rows)
-                self._stage(ozet, day, Edit(added=[summary.to_batches]), wanted=True)
+                self.tables.edit(ozet, day, Edit(added=[summary.to_batches]))
+            elif due and not new.complete and not old.pruned:
+                self.tables.lack(ozet, day)
             else:
-                self.remove(ozet, day)
+                self.tables.put(ozet, day, None)
             if rows and len(loaded) > 1:
                 warnings += summariser.key_clashes(rows)
-            if rows and stored and (parts := self._corrected(day)):
-                engine, table = self.locked.engine, feed.tables[name]
-                new.changes[name] = differences.counts(engine, table, stored, rows, parts)
+            # Rows that are lost cannot be compared.
+            with suppress(Damaged):
+                kept, parts = self.locked.table(Layer.TEMIZ, name), self._corrected(day)
+                if rows and parts and (stored := kept.rows(day)):
+                    engine, table = self.locked.engine, feed.tables[name]
+                    new.changes[name] = differences.counts(engine, table, stored, rows, parts)
         if new.complete or old.complete:
-            self.pending_events.add((day, "ozet"))
+            self.pending_events.add((day, Layer.OZET))
         # Models keep what they made of a pruned day, whatever trickles in before the next pruning.
         if old.pruned:
             return replace(old, unread=unread)

@@ -9,7 +9,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from inbox_assets.config.feed import layer_name
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import BadFile
 from inbox_assets.ledger.records import Slot
 from inbox_assets.ledger.windows import without
@@ -19,19 +19,21 @@ from inbox_assets.publishing.portions import Portion, within
 from inbox_assets.reading import schemas
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.stored import StoredRows
+from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse.edit import Edit, Source
 from inbox_assets.warehouse.spool import Spool
 
 Fresh = Mapping[tuple[date, int, bool], tuple[Reading, bool]]
 """By slot: the reading that fills it, and whether it takes the rows that have no day."""
 
-_SHOWS: dict[str, Callable[[Slot], bool]] = {
-    "ham": lambda slot: not slot.held,
-    "rejects": lambda slot: not slot.held,
-    "held": lambda slot: slot.held,
-    "temiz": lambda slot: slot.current,
+_SHOWS: dict[Layer, Callable[[Slot], bool]] = {
+    Layer.HAM: lambda slot: not slot.held,
+    Layer.REJECTS: lambda slot: not slot.held,
+    Layer.HELD: lambda slot: slot.held,
+    Layer.TEMIZ: lambda slot: slot.current,
 }
 """Which slots have rows in each layer. The fields go with `temiz`."""
+_ASSETS = (Layer.HAM, Layer.TEMIZ)
 
 
 class TableEdits:
@@ -40,48 +42,48 @@ class TableEdits:
     def __init__(self, locked: LockedFeed, changes: DayChanges, fresh: Fresh, day: date) -> None:
         self._locked, self._feed, self._changes = locked, locked.feed, changes
         self._fresh, self._day = fresh, day
-        self._stored = StoredRows(locked.inbox.store, locked.feed)
-        self._removed: dict[tuple[str, str], set[int]] = defaultdict(set)
-        self._added: dict[tuple[str, str], list[Spool | Source]] = defaultdict(list)
+        self._stored = StoredRows(locked.inbox, locked.feed)
+        self._removed: dict[tuple[Layer, str], set[int]] = defaultdict(set)
+        self._added: dict[tuple[Layer, str], list[Spool | Source]] = defaultdict(list)
         self.layers: set[str] = set()
         """Of `ham` and `temiz`, those that change."""
         for old, new in list(changes.changes(day)):
             if old != new or (new and new.key in fresh):
                 self._change(old, new)
 
-    def edits(self) -> Iterator[tuple[str, Edit, bool]]:
+    def edits(self) -> Iterator[tuple[StoredTable, Edit, bool]]:
         """By table. The flag says that a day of no rows is still a loaded day, and has its file."""
         before = [slot for slots in self._changes.before[self._day].values() for slot in slots]
         after = self._changes.slots(self._day)
-        for table, layer in {**self._removed, **self._added}:
-            staying = {slot.delivery for slot in before if _SHOWS[layer](slot)}
-            edit = Edit(staying - self._removed[table, layer], self._added[table, layer])
-            shown = layer in ("ham", "temiz") and table not in ("fields", "texts")
-            yield table, edit, shown and any(map(_SHOWS[layer], after))
+        for layer, name in {**self._removed, **self._added}:
+            shows = _SHOWS.get(layer, _SHOWS[Layer.TEMIZ])
+            staying = {slot.delivery for slot in before if shows(slot)}
+            edit = Edit(staying - self._removed[layer, name], self._added[layer, name])
+            yield self._locked.table(layer, name), edit, layer in _ASSETS and any(map(shows, after))
 
     def _change(self, old: Slot | None, new: Slot | None) -> None:
         reading = self._fresh[new.key][0] if new and new.key in self._fresh else None
         only_moves = bool(old and new and not reading and old.windows == new.windows)
-        layers = [layer for layer in _SHOWS if layer != "temiz" or not only_moves]
+        layers = [layer for layer in _SHOWS if layer != Layer.TEMIZ or not only_moves]
         for slot in filter(None, (old, new)):
-            self.layers.update(n for n in ("ham", "temiz") if n in layers and _SHOWS[n](slot))
+            self.layers.update(n for n in _ASSETS if n in layers and _SHOWS[n](slot))
         for layer in (layer for layer in layers if old and _SHOWS[layer](old)):
             for name in self._feed.tables:
-                self._removed[layer_name(name, layer), layer].add(old.delivery if old else 0)
+                self._removed[layer, name].add(old.delivery if old else 0)
         if old and old.current and (reading or not new):
-            for table in ("fields", "texts"):
-                self._removed[table, "temiz"].add(old.delivery)
+            for layer in (Layer.FIELDS, Layer.TEXTS):
+                self._removed[layer, ""].add(old.delivery)
         if not new:
             return
         for name, portion in self._portions(old, new).items():
-            sources = {"rejects": portion.rejects, "temiz": portion.good}
+            sources = {Layer.REJECTS: portion.rejects, Layer.TEMIZ: portion.good}
             for layer in (layer for layer in layers if _SHOWS[layer](new)):
                 if rows := sources.get(layer, portion.raw):
-                    self._added[layer_name(name, layer), layer].append(rows)
+                    self._added[layer, name].append(rows)
         if reading and new.current:
-            for table, rows in (("fields", self._fields(reading)), ("texts", self._texts(reading))):
-                if rows:
-                    self._added[table, "temiz"].append(rows)
+            for layer, make in ((Layer.FIELDS, self._fields), (Layer.TEXTS, self._texts)):
+                if rows := make(reading):
+                    self._added[layer, ""].append(rows)
 
     def _portions(self, old: Slot | None, new: Slot) -> dict[str, Portion]:
         if new.key in self._fresh:
@@ -117,13 +119,13 @@ class TableEdits:
         return Portion(on_day(rows.ham), on_day(rows.temiz), rejects)
 
     def _kept(self, old: Slot, new: Slot, table: str) -> Portion:
-        def stored(layer: str) -> Source:
-            return partial(self._stored.rows, layer_name(table, layer), self._day, old.delivery)
+        def stored(layer: Layer) -> Source:
+            return partial(self._stored.rows, layer.of(table), self._day, old.delivery)
 
         if not old.held:
-            return Portion(stored("ham"), stored("temiz"), stored("rejects"))
+            return Portion(stored(Layer.HAM), stored(Layer.TEMIZ), stored(Layer.REJECTS))
         rejects = None if new.held else partial(self._rejects_again, old, table)
-        return Portion(stored("held"), stored("temiz"), rejects)
+        return Portion(stored(Layer.HELD), stored(Layer.TEMIZ), rejects)
 
     def _rejects_again(self, slot: Slot, table: str) -> Iterator[pa.RecordBatch]:
         """Rejects are not set aside, so they are found anew when the raw rows return to `ham`."""

@@ -10,28 +10,31 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.config.feed import Feed, layer_name
+from inbox_assets.config.feed import Feed
+from inbox_assets.config.layers import Layer
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, FieldText, Notes, Request
 from inbox_assets.formats.header import map_names
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.ledger.records import Slot
+from inbox_assets.ledger.records import Slot, TableFile
 from inbox_assets.reading import raw_rows
 from inbox_assets.reading.fields import Texts
 from inbox_assets.reading.reader import COMPANION, Piece, Reader, Reading
 from inbox_assets.reading.schemas import WHOLE_ROW, Origin
-from inbox_assets.warehouse.spool import read_batches
-from inbox_assets.warehouse.store import Store
+from inbox_assets.storage.table import StoredTable
+from inbox_assets.warehouse.store import Stored
 
 _SMALL = 32 * 2**20
 
 
 class StoredRows:
-    """Serves one batch. A small day's file is read once for all of its parts."""
+    """Serves one batch. A small file is read once for all of its parts."""
 
-    def __init__(self, store: Store, feed: Feed) -> None:
-        self._store, self._feed = store, feed
-        self._cache: dict[tuple[str, date], dict[int, list[pa.RecordBatch]]] = {}
+    def __init__(self, inbox: Inbox, feed: Feed) -> None:
+        self._inbox, self._feed = inbox, feed
+        self._files: dict[tuple[str, date], tuple[StoredTable, dict[int, TableFile]]] = {}
+        self._cache: dict[Stored, dict[int, list[pa.RecordBatch]]] = {}
 
     def read(self, reader: Reader, delivery: Delivery, slots: Sequence[Slot]) -> Reading:
         formats, pieces = delivery.outcome.tables, {}
@@ -49,29 +52,32 @@ class StoredRows:
                 for member, known in formats[table].items()
             ]
         texts: Texts = defaultdict(list)
-        for batch in self.rows("texts", slots[0].day, delivery.id):
+        for batch in self.rows(Layer.TEXTS, slots[0].day, delivery.id):
             for row in batch.to_pylist():
                 texts[row["name"]].append(FieldText(row["text"], row["_line"], row["native"]))
         return reader.read(Origin.of(delivery), pieces, texts, formats.get(COMPANION, {}))
 
     def rows(self, table: str, day: date, delivery: int) -> Iterator[pa.RecordBatch]:
-        path = self._store.table(self._feed.name, table).file(day)
-        if not path.exists():
+        if (table, day) not in self._files:
+            own = StoredTable(self._inbox, self._feed.name, table)
+            self._files[table, day] = own, {id: f for f in own.files(day) for id in f.deliveries}
+        own, files = self._files[table, day]
+        if delivery not in files:
             return
-        if path.stat().st_size > _SMALL:
-            for batch in read_batches(path):
+        if (stored := own.stored([files[delivery]])).size > _SMALL:
+            for batch in stored.batches():
                 yield batch.filter(pc.equal(batch["_delivery"], delivery))
             return
-        if (table, day) not in self._cache:
-            runs = self._cache[table, day] = defaultdict(list)
-            for batch in read_batches(path):
+        if stored not in self._cache:
+            runs = self._cache[stored] = defaultdict(list)
+            for batch in stored.batches():
                 encoded, start = pc.run_end_encode(batch["_delivery"]), 0
                 for id, end in zip(
                     encoded.values.to_pylist(), encoded.run_ends.to_pylist(), strict=True
                 ):
                     runs[id].append(batch.slice(start, end - start))
                     start = end
-        yield from self._cache[table, day][delivery]
+        yield from self._cache[stored][delivery]
 
     def _batches(
         self,
@@ -83,7 +89,7 @@ class StoredRows:
         notes: Notes,
     ) -> Iterator[Batch]:
         known = delivery.outcome.tables[table][member]
-        layers = [(layer_name(table, "held" if s.held else "ham"), s.day) for s in slots]
+        layers = [((Layer.HELD if s.held else Layer.HAM).of(table), s.day) for s in slots]
         if known.get("untold"):
             stored = (rows for layer in layers for rows in self.rows(*layer, delivery.id))
             keys = (key for rows in stored for key in _keys(rows["_extra"]))

@@ -1,1 +1,1 @@
-"""The tables: Parquet files, a file per feed, table and day, and the DuckDB views over them."""
+"""Parquet files and DuckDB: where a table's files lie, how they are written, and the views."""

@@ -5,29 +5,50 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from inbox_assets import disk
+from inbox_assets.config.layers import Layer
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.warehouse import sql
-from inbox_assets.warehouse.store import GONE, Store, StoredTable
+from inbox_assets.warehouse.store import HEAD, Folder, Store
 
-PRIVATE_COLUMNS = ("_faults", "_native")
-PRIVATE_TABLES = ("held", "texts")
+_PRIVATE_COLUMNS = ("_faults", "_native")
+_HEAD = sql.name("the head")
 
 
-def statements(store: Store, wanted: Collection[tuple[str, str]] | None = None) -> Iterator[str]:
-    """With `wanted`, only the schemas that hold those tables."""
-    for schema, name, table in store.tables({schema for schema, _ in wanted or ()}):
-        prefix, _, layer = name.rpartition("_") if schema != "models" else ("", "", "")
-        if layer in PRIVATE_TABLES:
+def statements(store: Store, owners: Collection[str] | None = None) -> Iterator[str]:
+    tables = store.tables() if owners is None else [t for o in owners for t in store.tables(o)]
+    for owner, name in tables:
+        is_model, folder = isinstance(owner, ModelKey), store.folder(owner, name)
+        table, layer = ("", None) if is_model or owner == "inbox" else Layer.read(name)
+        if layer in (Layer.HELD, Layer.TEXTS) or not folder.has_columns():
             continue
-        columns = [sql.name(c) for c in table.schema().names if c not in PRIVATE_COLUMNS]
-        rows = f"select {', '.join(columns)} from {sql.parquet(table.directory, '*.parquet')}"
-        if layer == "fields":
+        schema, rows = "models" if is_model else owner, live_rows(folder)
+        if layer == Layer.FIELDS:
             # A statement of several days is stored with each, and is one delivery.
             rows += " qualify _day = max(_day) over (partition by _delivery)"
         yield f"create schema if not exists {sql.name(schema)}"
         yield f"create or replace view {sql.name(schema, name)} as {rows}"
-        if layer == "temiz":
-            latest = sql.name(schema, f"{prefix}_latest" if prefix else "latest")
-            yield f"create or replace view {latest} as {_of_last_day(table, rows)}"
+        if layer == Layer.TEMIZ:
+            latest = sql.name(schema, Layer.LATEST.of(table))
+            yield f"create or replace view {latest} as {live_rows(folder, last_day=True)}"
+
+
+def live_rows(folder: Folder, *, last_day: bool = False) -> str:
+    """Keep its shape. DuckDB binds the head before it lists the files, and `typeof` makes the head
+    a constant while it plans, so it never opens a retired file. A CTE would list them too early.
+    """
+    names = [name for name in folder.schema().names if name not in _PRIVATE_COLUMNS]
+    # Clients before DuckDB 1.1 know no other name for it.
+    taken = "filename" in map(str.casefold, names)
+    file, option = (sql.name("the file"), "'the file'") if taken else ("filename", "true")
+    day = f"{file}[-34:-25]"
+    columns = (f"try_cast({day} as date) as _day" if n == "_day" else sql.name(n) for n in names)
+    return (
+        f"select {', '.join(columns)} "
+        f"from (from {sql.parquet(folder.path / HEAD)} limit 0) as {_HEAD} "
+        f"right join read_parquet({sql.glob(folder.path, '*.parquet')}, filename = {option}, "
+        "hive_partitioning = false) on true "
+        f"where typeof({_HEAD})[20 + try_cast({file}[-14:-9] as int)] = '1'"
+    ) + f" and {day} = typeof({_HEAD})[9:18]" * last_day
 
 
 def write(path: Path, views: list[str], scratch: Path) -> None:
@@ -47,19 +68,3 @@ def write(path: Path, views: list[str], scratch: Path) -> None:
     finally:
         for leftover in leftovers:
             leftover.unlink(missing_ok=True)
-
-
-def _of_last_day(table: StoredTable, rows: str) -> str:
-    """By file, since a loaded day of no rows is still the last one.
-
-    The day comes first in the query, so that DuckDB lists its file before it lists those to read.
-    """
-    days = (
-        "select try_cast(left(parse_filename(file), 10) as date) as day "
-        f"from glob({sql.glob(table.directory, '[0-9]*')}) "
-        f"group by all having not bool_or(ends_with(file, {sql.text(GONE)}))"
-    )
-    return (
-        f"select rows.* from (select max(day) as day from ({days})) as last "
-        f"join ({rows}) as rows on rows._day = last.day"
-    )

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.warehouse.reshape import conform
-from inbox_assets.warehouse.spool import Spool, read_batches
+from inbox_assets.warehouse.spool import Spool
+from inbox_assets.warehouse.store import Stored
 
 Source = Callable[[], Iterable[pa.RecordBatch]]
 
@@ -18,16 +19,15 @@ class Edit:
     staying: set[int] = field(default_factory=set)
     added: list[Spool | Source] = field(default_factory=list)
 
-    def stage(self, stored: Path, schema: pa.Schema, draft: Path) -> Spool:
-        """The day as one closed file."""
-        staying = pa.array(self.staying, pa.int64()) if self.staying and stored.exists() else None
-        if staying is None and len(self.added) == 1:
+    def stage(self, schema: pa.Schema, draft: Path, stored: Stored | None = None) -> Spool:
+        """What stays of `stored`, and the new rows, as one closed file."""
+        if not stored and len(self.added) == 1:
             (only,) = self.added
             if isinstance(only, Spool) and only.on_disk and only.schema.equals(schema):
                 return only
-        spool = Spool(schema, draft)
+        spool, staying = Spool(schema, draft), pa.array(self.staying, pa.int64())
         try:
-            for batch in () if staying is None else read_batches(stored):
+            for batch in stored.batches() if stored else ():
                 spool.add(conform(batch.filter(pc.is_in(batch["_delivery"], staying)), schema))
             for source in self.added:
                 row = (

@@ -1,7 +1,7 @@
 """DuckDB over a feed's rows. Its errors may quote a cell, so none of their text gets out."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +12,12 @@ import pyarrow as pa
 from inbox_assets.errors import ConfigError, TransientError
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.spool import Spool
+from inbox_assets.warehouse.store import Stored
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-Rows: TypeAlias = pa.Table | Path | Spool | Sequence[pa.Table | Path | Spool]
+Rows: TypeAlias = pa.Table | Stored | Spool | list[Spool]
 _FAILS = "it fails on some value; use try_cast, or guard the expression"
 
 
@@ -44,12 +45,12 @@ class Engine:
         registered: list[str] = []
 
         def source(rows: Rows) -> str:
-            if isinstance(rows, list | tuple):
+            if isinstance(rows, list):
                 return " union all by name ".join(map(source, rows))
             if isinstance(rows, Spool):
-                rows = rows.path if rows.on_disk else rows.table()
-            if isinstance(rows, Path):
-                return f"select * from {sql.parquet(rows)}"
+                rows = Stored((rows.path,)) if rows.on_disk else rows.table()
+            if isinstance(rows, Stored):
+                return f"select * from {sql.parquet(*rows.paths)}"
             registered.append(f"_arrow_{len(registered)}")
             self.connection.register(registered[-1], rows)
             return f"select * from {registered[-1]}"

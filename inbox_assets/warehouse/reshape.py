@@ -1,60 +1,16 @@
-"""Bring a stored table to the columns that are declared today, without changing any value.
+"""The columns that a stored table takes under what is declared today, with no value changed.
 
 A column takes its declared type if every stored value survives the trip there and back. Otherwise
 it takes the narrowest type that holds both old and new values. A column that is no longer declared
 stays for as long as a stored day has a value in it.
 """
 
-import hashlib
-import os
-import shutil
 from collections.abc import Iterator
-from datetime import datetime
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets import disk
-from inbox_assets.warehouse.spool import Spool, read_batches
-from inbox_assets.warehouse.store import GONE, HEAD, StoredTable
-
-_DECLARED = "DECLARED"
-
-
-def settle(table: StoredTable, declared: pa.Schema, now: datetime, *, narrow: bool = False) -> None:
-    """The caller holds the lock. `narrow` looks again whether a widened table still has to be."""
-    draft = _recover(table)
-    mark = hashlib.sha256(declared.serialize()).hexdigest().encode()
-    marker = table.directory / _DECLARED
-    known = marker.exists() and marker.read_bytes() == mark
-    if known and (not narrow or declared.equals(table.schema())):
-        return
-    wanted = _fitting(table, declared) if table.exists else declared
-    if table.exists and wanted.equals(table.schema()):
-        if not known:
-            disk.write_whole(marker, mark)
-        return
-    table.reshaped.touch()
-    try:
-        Spool(wanted, draft / HEAD).close(to_disk=True)
-        for path in table.files():
-            _rewrite(path, Spool(wanted, draft / path.name))
-            # The whole directory is swapped, in place of the moves.
-            table.put(path.stem, draft / path.name, now)
-            if path.with_suffix(GONE).exists():
-                (draft / path.name).with_suffix(GONE).touch()
-        (draft / _DECLARED).write_bytes(mark)
-        disk.sync_all([*draft.iterdir(), draft])
-        if not table.directory.exists():
-            os.rename(draft, table.directory)
-        elif not disk.swap(draft, table.directory):
-            os.rename(table.directory, _beside(table, "old"))
-            os.rename(draft, table.directory)
-        disk.sync(table.directory.parent)
-        table.reshaped.touch()
-    finally:
-        _recover(table)
+from inbox_assets.warehouse.store import Stored
 
 
 def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
@@ -71,35 +27,11 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _beside(table: StoredTable, role: str) -> Path:
-    return table.directory.with_name(f".{table.directory.name}.{role}")
-
-
-def _recover(table: StoredTable) -> Path:
-    """Undo what a killed rewrite left, and give the place for a new one."""
-    old, draft = _beside(table, "old"), _beside(table, "new")
-    if old.exists() and not table.directory.exists():
-        os.rename(old, table.directory)
-    for leftover in (old, draft):
-        shutil.rmtree(leftover, ignore_errors=True)
-    return draft
-
-
-def _rewrite(path: Path, spool: Spool) -> None:
-    try:
-        for batch in read_batches(path):
-            spool.add(conform(batch, spool.schema))
-        spool.close(to_disk=True)
-    except BaseException:
-        spool.discard()
-        raise
-
-
-def _fitting(table: StoredTable, declared: pa.Schema) -> pa.Schema:
-    stored = {field.name.casefold(): field for field in table.schema()}
+def fitting(columns: pa.Schema, declared: pa.Schema, rows: Stored) -> pa.Schema:
+    stored = {field.name.casefold(): field for field in columns}
 
     def values(field: pa.Field) -> Iterator[pa.Array]:
-        return (b.column(0) for path in table.files() for b in read_batches(path, [field.name]))
+        return (batch.column(0) for batch in rows.batches([field.name]))
 
     fields = []
     for field in declared:

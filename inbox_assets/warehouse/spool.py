@@ -111,8 +111,7 @@ class Spool:
             self._writer = pq.ParquetWriter(
                 self._file,
                 self.schema,
-                # As small as Snappy, and quicker on text.
-                compression="lz4",
+                compression="zstd",
                 use_dictionary=[name for name in _repetitive(sample) if name not in counts_up],
                 column_encoding=counts_up,
                 # Statistics let DuckDB skip days; on text they cost more than they give.
@@ -135,6 +134,20 @@ def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, columns if plain else None, use_threads=False)
             yield from (table if columns is None else table.select(columns)).to_batches()
+
+
+def deliveries_in(path: Path) -> tuple[int, ...]:
+    """Most row groups hold one, and their statistics say which."""
+    found: set[int] = set()
+    with pq.ParquetFile(path) as file:
+        columns = [column.path for column in file.schema]
+        for group in range(file.num_row_groups) if "_delivery" in columns else ():
+            known = file.metadata.row_group(group).column(columns.index("_delivery")).statistics
+            if known and known.has_min_max and known.min == known.max:
+                found.add(known.min)
+            else:
+                found.update(pc.unique(file.read_row_group(group, ["_delivery"])[0]).to_pylist())
+    return tuple(sorted(found))
 
 
 def _groups_on(path: Path, day: date, or_none: bool) -> Iterator[pa.RecordBatch]:

@@ -25,8 +25,8 @@ def glob(path: Path, pattern: str | None = None) -> str:
     return text(f"{plain}/{pattern}" if pattern else plain)
 
 
-def parquet(path: Path, pattern: str | None = None) -> str:
-    return f"read_parquet({glob(path, pattern)}, hive_partitioning = false)"
+def parquet(*paths: Path) -> str:
+    return f"read_parquet([{', '.join(map(glob, paths))}], hive_partitioning = false)"
 
 
 def connect(database: Path | None = None) -> "DuckDBPyConnection":

@@ -1,135 +1,179 @@
 """Where each table's files are. This layout is private; `FORMAT` names its version.
 
-    tables/<schema>/<table>/0000.parquet        no rows: the table's columns
-    tables/<schema>/<table>/2026-03-02.parquet  one day
-    tables/<schema>/<table>/2026-03-02.gone     that day was removed, and its file has no rows
-    unswept/<schema> <file> <table>             since its time, that file holds replaced pages
+    tables/<schema>/<table>/files/
+        0000-00-00.00000000.000000.parquet   no rows: the columns
+        2026-03-02.9f3a61c2.000017.parquet   day, random, number; never changed
+        _head                                no rows; its one column is named '<last day>|0110...'
 
-A glob takes its types from its first file, so the empty file sorts first and is left alone, and
-every file of a table has the same columns. A query fails if a file that it has listed is missing,
-so a day is never deleted, only emptied.
+The head has a digit for each number, which says whether that file is live. A glob takes its types
+from its first file, so that of the columns sorts first, and all others have the same.
 """
 
+import hashlib
 import os
-from collections.abc import Collection, Iterator
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inbox_assets import disk
+from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import ConfigError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT = 2
-HEAD = "0000.parquet"
+FORMAT = 3
 RESHAPED = "RESHAPED"
-GONE = ".gone"
-_UNSWEPT = "unswept"
+"""Exists while the catalog may not know the columns of some table."""
+COLUMNS, HEAD = "0000-00-00.00000000.000000.parquet", "_head"
+_DECLARED = "DECLARED"
 
-Move = tuple[Path | None, Path]
-"""A rename. From None, the target is deleted."""
+
+def file_name(day: date, number: int) -> str:
+    return f"{day}.{secrets.token_hex(4)}.{number:06}.parquet"
+
+
+def head_of(live: Mapping[int, date]) -> str:
+    digits = "".join("01"[number in live] for number in range(max(live, default=0) + 1))
+    return f"{max(live.values(), default='0000-00-00')}|{digits}"
+
+
+def no_rows(schema: "pa.Schema") -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.ParquetWriter(sink := pa.BufferOutputStream(), schema, store_decimal_as_integer=True).close()
+    return bytes(sink.getvalue())
+
+
+def head_file(head: str) -> bytes:
+    import pyarrow as pa
+
+    return no_rows(pa.schema([(head, pa.bool_())]))
 
 
 @dataclass(frozen=True)
-class StoredTable:
-    directory: Path
+class Stored:
+    """The rows of some of a table's files."""
+
+    paths: tuple[Path, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.paths)
 
     @property
-    def exists(self) -> bool:
-        return (self.directory / HEAD).exists()
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.paths)
 
-    @property
-    def reshaped(self) -> Path:
-        """Exists while the catalog may not know the columns of some table."""
-        return self.directory.parent.parent / RESHAPED
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator["pa.RecordBatch"]:
+        from inbox_assets.warehouse.spool import read_batches
 
-    def schema(self) -> "pa.Schema":
+        return (batch for path in self.paths for batch in read_batches(path, columns))
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One table's."""
+
+    path: Path
+
+    def stored(self, names: Iterable[str]) -> Stored:
+        return Stored(tuple(self.path / name for name in names))
+
+    def schema(self, name: str = COLUMNS) -> "pa.Schema":
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(self.directory / HEAD) as file:
+        with pq.ParquetFile(self.path / name) as file:
             return file.schema_arrow
 
-    def file(self, day: date) -> Path:
-        return self.directory / f"{day}.parquet"
+    def names(self) -> set[str]:
+        """Of the files that may hold rows."""
+        with suppress(FileNotFoundError):
+            return {name for name in os.listdir(self.path) if name.endswith(".parquet")} - {COLUMNS}
+        return set()
 
-    def has(self, day: date) -> bool:
-        """A day of no rows counts; a removed one does not."""
-        return self.file(day).exists() and not self.file(day).with_suffix(GONE).exists()
+    def has(self, name: str, size: int | None) -> bool:
+        with suppress(FileNotFoundError):
+            return os.stat(f"{self.path}/{name}").st_size == size
+        return False
 
-    def files(self) -> list[Path]:
-        """Those that may hold rows."""
-        return sorted(path for path in self.directory.glob("*.parquet") if path.name != HEAD)
+    def has_columns(self) -> bool:
+        return self._read(COLUMNS).endswith(b"\0PAR1")
 
-    def put(self, name: str | date, draft: Path, now: datetime) -> list[Move]:
-        """The moves by which a draft becomes a day, with no harm to a query under way."""
-        from inbox_assets.warehouse.replacing import succeed
+    def has_head(self, head: str) -> bool:
+        """Without Arrow, which `status` does not import."""
+        stored = self._read(HEAD)
+        length_ends = (f"{head}{digit}".encode() in stored for digit in "01")
+        return stored.endswith(b"\0PAR1") and head.encode() in stored and not any(length_ends)
 
-        stored = self.directory / f"{name}.parquet"
-        if succeed(stored, draft, now):
-            mark = self.mark(stored)
-            mark.parent.mkdir(exist_ok=True)
-            # Only a file's owner may set its time, and a group may share the home.
-            mark.unlink(missing_ok=True)
-            mark.touch()
-            os.utime(mark, (now.timestamp(),) * 2)
-            disk.sync(mark.parent)
-        gone = stored.with_suffix(GONE)
-        return [(draft, stored), *([(None, gone)] if gone.exists() else [])]
+    def fits(self, declared: "pa.Schema") -> bool:
+        """Whether its columns were last fitted to these."""
+        return self._read(_DECLARED) == _mark(declared)
 
-    def remove(self, day: date, staging: Path, now: datetime) -> list[Move]:
-        """The moves that empty a day."""
-        from inbox_assets.warehouse.spool import Spool
+    def note_fit(self, declared: "pa.Schema") -> None:
+        self.write(_DECLARED, _mark(declared))
 
-        if not self.has(day):
-            return []
-        draft = staging / f"{self.directory.name}-{day}.parquet"
-        Spool(self.schema(), draft).close(to_disk=True)
-        draft.with_suffix(GONE).touch()
-        gone = (draft.with_suffix(GONE), self.file(day).with_suffix(GONE))
-        return [gone, *self.put(day, draft, now)]
+    def write(self, name: str, content: bytes) -> None:
+        if not self.path.exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            disk.sync_all(self.path.parents[:3])
+        disk.write_whole(self.path / name, content)
 
-    def mark(self, file: Path) -> Path:
-        schema, name = self.directory.parent, self.directory.name
-        return schema.parent.with_name(_UNSWEPT) / f"{schema.name} {file.name} {name}"
+    def unlink(self, names: Iterable[str]) -> None:
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            disk.sync(self.path)
+
+    def _read(self, name: str) -> bytes:
+        with suppress(FileNotFoundError):
+            return (self.path / name).read_bytes()
+        return b""
+
+
+def _mark(declared: "pa.Schema") -> bytes:
+    return hashlib.sha256(declared.serialize()).hexdigest().encode()
 
 
 class Store:
+    """An owner of tables is a feed, a model's key, or `inbox`."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
-        marker = root / "FORMAT"
-        found = marker.read_text().strip() if marker.exists() else None
-        # Every file of format 1 is one of format 2. Only the views differ.
-        if found in (None, "1"):
-            root.mkdir(parents=True, exist_ok=True)
-            from filelock import FileLock
-
-            with FileLock(root.with_suffix(".lock")):
-                (root / RESHAPED).touch()
-                disk.write_whole(marker, f"{FORMAT}\n".encode())
-        elif found != str(FORMAT):
+        if (found := self.format()) not in (None, *map(str, range(1, FORMAT + 1))):
             raise ConfigError(
                 f"The tables have format {found}, and this release knows {FORMAT}. "
                 "Upgrade inbox-assets."
             )
 
-    def table(self, schema: str, name: str) -> StoredTable:
-        return StoredTable(self.root / schema / name)
+    def format(self) -> str | None:
+        with suppress(FileNotFoundError):
+            return (self.root / "FORMAT").read_text().strip()
+        return None
 
-    def tables(
-        self, schemas: Collection[str] | None = None
-    ) -> Iterator[tuple[str, str, StoredTable]]:
-        patterns = (f"{schema}/[!.]*/{HEAD}" for schema in schemas or ["*"])
-        for head in sorted(path for pattern in patterns for path in self.root.glob(pattern)):
-            yield head.parent.parent.name, head.parent.name, StoredTable(head.parent)
+    def note_format(self) -> None:
+        self.note_reshaped()
+        disk.write_whole(self.root / "FORMAT", f"{FORMAT}\n".encode())
 
-    def unswept(self) -> Iterator[tuple[str, StoredTable, Path, float]]:
-        """Each file that may hold replaced pages: its schema, table and path, and since when."""
-        for mark in sorted(self.root.with_name(_UNSWEPT).glob("* * *")):
-            schema, file, name = mark.name.split(" ", 2)
-            table = self.table(schema, name)
-            with suppress(FileNotFoundError):
-                yield schema, table, table.directory / file, mark.stat().st_mtime
+    def note_reshaped(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        (self.root / RESHAPED).touch()
+
+    def place(self, owner: str) -> Path:
+        """Where all its tables are."""
+        return self.root.joinpath(*owner.split("."))
+
+    def folder(self, owner: str, table: str) -> Folder:
+        place = self.place(owner)
+        return Folder((place if isinstance(owner, ModelKey) else place / table) / "files")
+
+    def tables(self, owner: str | None = None, holding: str = "files") -> list[tuple[str, str]]:
+        """Those on the disk, as owner and name."""
+        below = "*/[!.]*/" if owner is None else "" if isinstance(owner, ModelKey) else "[!.]*/"
+        top = self.root if owner is None else self.place(owner)
+        found = sorted({path.parts[-3:-1] for path in top.glob(below + holding)})
+        return [(ModelKey.of(n) if schema == "models" else schema, n) for schema, n in found]

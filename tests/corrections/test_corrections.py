@@ -125,9 +125,9 @@ def test_check_archive_shows_what_a_draft_would_do_and_touches_nothing(home):
     [
         ("data/**/*.csv", lambda path: path.unlink(), "is gone"),
         ("data/**/*.csv", lambda path: path.write_text(orders([9])), "SHA-256"),
-        (f".inbox/**/temiz/{DAY}.parquet", lambda path: path.unlink(), "has 0 rows"),
-        (f".inbox/**/ham/{DAY}.parquet", lambda path: path.write_text("x"), "damaged"),
-        (f".inbox/**/ozet/{DAY}.parquet", lambda path: path.unlink(), "lacks"),
+        (f".inbox/**/temiz/*/{DAY}*", lambda path: path.unlink(), "orders.temiz are missing"),
+        (f".inbox/**/ham/*/{DAY}*", lambda path: path.write_text("x"), "cut short"),
+        (f".inbox/**/ozet/*/{DAY}*", lambda path: path.unlink(), "orders.ozet are missing"),
     ],
 )
 def test_verify_finds_what_disagrees(home, pattern, harm, words):

@@ -8,14 +8,16 @@ import os
 import shutil
 import signal
 import sys
+from datetime import date
 from pathlib import Path
 
 import duckdb  # noqa: F401  Imported once, for all the children.
 import sqlalchemy as sa
 
 from inbox_assets import disk, tasks
-from inbox_assets.corrections import renaming
+from inbox_assets.corrections import reconcile, renaming
 from tests.crashes.forks import fork, leftovers, wait
+from tests.released.make_home import TODAYS, unpacked
 from tests.support.home import ANKARA, IZMIR, ORDERS, SampleHome
 
 
@@ -84,7 +86,7 @@ class Erasure:
             self.act(home)
         assert (home.amounts(), home.amounts("ham"), home.everywhere()) == (["2.00"], ["x"], [])
         assert home.column("select rows_erased from inbox.files") == [1, 1]
-        assert not on_disk(home, b"1erased")
+        assert "1erased" not in home.stored_text()
 
 
 class Rename:
@@ -115,7 +117,7 @@ class Rename:
 
 
 class Sweep:
-    """The pages that a correction replaced are deleted."""
+    """The files that a correction retired are deleted."""
 
     def before(self, home):
         home.deliver(amounts=["1"], customer="outdated")
@@ -128,11 +130,51 @@ class Sweep:
 
     def check(self, home):
         self.act(home)
-        assert home.amounts() == ["2.00"] and not on_disk(home, b"outdated")
+        assert home.amounts() == ["2.00"] and "outdated" not in home.stored_text()
 
 
-def on_disk(home, value):
-    return any(value in path.read_bytes() for path in home.root.rglob("*.parquet"))
+class Upgrade:
+    """A home of the last released formats."""
+
+    def before(self, home):
+        shutil.rmtree(home.root)
+        unpacked(TODAYS.with_name("ledger-1-tables-2.tar.gz"), home.root)
+
+    def act(self, home):
+        with home.open():
+            pass
+
+    def check(self, home):
+        assert home.amounts() == ["3.00", "4.00", "6.00", "8.00"]
+        assert (home.kinds(), home.table_files(day="../")) == (["quarantined"], [])
+        for day in (4, 3):
+            home.roll_back(date(2026, 3, day))
+        home.run()
+
+
+class Reconcile:
+    """The ledger is deleted."""
+
+    def before(self, home):
+        home.deliver(amounts=["1", "2"])
+        home.erase("customer", "c2")
+        home.run()
+        home.deliver(amounts=["3", "4"])
+        home.deliver(amounts=["5"])
+        home.home.ledger.unlink()
+
+    def act(self, home):
+        with home.open() as (inbox, _):
+            reconcile.reconcile(inbox, reconcile.forgotten(inbox))
+
+    def mend(self, home):
+        self.act(home)
+        (stray,) = home.home.folder("orders", "isleniyor").glob("*/*")
+        stray.unlink()
+        home.drop(amounts=["5", "6"])
+
+    def check(self, home):
+        assert (home.amounts(), home.kinds()) == (["5.00"], [])
 
 
 def die_before_step(number):

@@ -21,7 +21,8 @@ def module(name, *arguments):
 
 
 @pytest.mark.parametrize(
-    "story", ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep"]
+    "story",
+    ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep", "Upgrade", "Reconcile"],
 )
 def test_a_kill_before_any_durable_step(tmp_path, story):
     assert int(module("steps", story, tmp_path)) >= 10

@@ -12,7 +12,15 @@ from inbox_assets.warehouse.store import FORMAT
 from tests.support.home import SampleHome
 
 TODAYS = Path(__file__).with_name(f"ledger-{VERSION}-tables-{FORMAT}.tar.gz")
-_KEPT = ("feeds", "models", "data", ".inbox/tables", ".inbox/ledger.sqlite", ".inbox/erasure.key")
+_KEPT = (
+    "feeds",
+    "models",
+    "data",
+    ".inbox/tables",
+    ".inbox/ledger.sqlite",
+    ".inbox/erasure.key",
+    ".inbox/erasures.json",
+)
 
 
 def fill(home):
@@ -27,6 +35,12 @@ def fill(home):
     home.run()
     home.drop("orders_izmir_20260304.csv", amounts=["8", "9"], first_id=8)
     home.scan()
+
+
+def unpacked(archive, root):
+    with tarfile.open(archive) as packed:
+        packed.extractall(root, filter="data")
+    return SampleHome(root, feed=False)
 
 
 def anonymous(member):

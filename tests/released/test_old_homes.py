@@ -3,7 +3,6 @@
 import sqlite3
 import subprocess
 import sys
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,14 +12,8 @@ from alembic.migration import MigrationContext
 
 from inbox_assets.ledger import migrations, schema
 from inbox_assets.ledger.database import Database
-from tests.released.make_home import TODAYS
-from tests.support.home import SampleHome
-
-
-def unpacked(archive, root):
-    with tarfile.open(archive) as packed:
-        packed.extractall(root, filter="data")
-    return SampleHome(root, feed=False)
+from tests.released.make_home import TODAYS, unpacked
+from tests.support.home import IZMIR, orders
 
 
 @pytest.mark.parametrize(
@@ -34,6 +27,39 @@ def test_a_released_home_opens_whole_and_goes_on(tmp_path, archive):
     assert home.states() == ["finished", "finished", "quarantined", "finished", "finished"]
     assert home.column("select total::int from models.total order by _day") == [7, 6, 8]
     assert (home.kinds(), home.disagreements()) == (["quarantined"], [])
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    return unpacked(TODAYS.with_name("ledger-1-tables-2.tar.gz"), tmp_path)
+
+
+def test_an_upgrade_keeps_no_replaced_rows_and_no_file_that_an_old_view_would_read(format_2):
+    tables = format_2.home.private / "tables"
+    assert any(b"inbox_assets.pages" in path.read_bytes() for path in tables.rglob("2*.parquet"))
+    assert format_2.amounts() == ["3.00", "4.00", "6.00"]
+    assert not any(b"inbox_assets.pages" in path.read_bytes() for path in tables.rglob("*.parquet"))
+    assert list(tables.glob("*/*/*.parquet")) == []
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("cut")])
+def test_what_was_lost_before_an_upgrade_shows_after_it(format_2, harm):
+    harm(format_2.home.private / "tables/orders/temiz/2026-03-02.parquet")
+    assert "lost" in format_2.kinds()
+    format_2.backfill()
+    assert format_2.amounts()[:2] == ["3.00", "4.00"] and format_2.disagreements() == []
+
+
+def test_tables_that_are_ahead_of_their_ledger_are_not_upgraded(format_2):
+    format_2.home.ledger.unlink()
+    assert "Put back the latest" in format_2.cli("run", code=2).stderr
+    assert (format_2.home.private / "tables/orders/temiz/2026-03-02.parquet").exists()
+
+
+def test_check_reads_what_stands_in_a_home_that_is_not_upgraded_yet(format_2):
+    path = format_2.write(IZMIR, orders([7, 8]))
+    assert "would replace 2 rows" in format_2.cli("check", "orders", path).stdout
+    assert format_2.cli("sql", "select sum(amount) from orders.temiz").stdout.split()[-1] == "13.00"
 
 
 def test_the_ledgers_tables_change_only_with_its_version(home, tmp_path):

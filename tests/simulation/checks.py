@@ -1,6 +1,9 @@
 """The promise, as it can be checked after any step."""
 
 from collections import Counter
+from contextlib import suppress
+
+import duckdb
 
 
 def check(player):
@@ -20,6 +23,18 @@ def check(player):
         red = [problem for problem in red if problem.kind != "future" or problem.day.year == 2026]
         assert held or stale or not red, f"a false alarm: {red[0]}"
         _files(player)
+
+
+def check_summaries(player):
+    """While rows are lost, a day may have no `ozet`, but no wrong one."""
+    model, home = player.model, player.home
+    for table in model.feed.table_names if not player.cut_off else ():
+        own = [(d, row) for d, row in model.standing() if model.feed.table_of(row) == table]
+        rows = Counter(model.day(d, row) for d, row in own)
+        # A query of a cut file fails.
+        with suppress(duckdb.Error):
+            for found in home.query(f"from orders.{table}{'_' * bool(table)}ozet"):
+                assert found["n"] == rows[found["_day"]], "ozet is the summary of what is left"
 
 
 def _states(player):

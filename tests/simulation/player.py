@@ -6,12 +6,15 @@ deliveries were decided, and whether a command that was cut off had gone on reco
 
 import os
 import re
+import shutil
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
+import pytest
+
 from tests.simulation import story
-from tests.simulation.checks import check
+from tests.simulation.checks import check, check_summaries
 from tests.simulation.faults import Killed, Trap
 from tests.simulation.model import Delivery, Model
 from tests.support.open_home import OpenHome, Refused
@@ -40,7 +43,7 @@ class Player:
         self.unclaimed = {}
         """By name: what the partner has sent, and the ledger does not know yet."""
         self.record, self.last_event, self.serial, self.erasures = {}, 0, 0, []
-        self.cut_off = self.moved = self.edited = False
+        self.cut_off = self.moved = self.damaged = self.edited = False
         """What may keep the tables from being the model's, and `status` must then say."""
         self.may_withdraw, self.may_accept, self.pruned = set(), set(), False
         self.trap, self.seen, self.written = Trap(home.root), Counter(), 0
@@ -63,7 +66,11 @@ class Player:
         try:
             with trap.set(fault):
                 errors = (act() or []) + (self.home.load() if loads else [])
-            waits = self.moved and errors and all("backfill" in error for error in errors)
+            waits = (
+                (self.moved or self.damaged)
+                and errors
+                and all("backfill" in error for error in errors)
+            )
             assert waits or not errors, errors
         except (Exception, Killed) as error:
             if not trap.sprung:
@@ -71,7 +78,9 @@ class Player:
             assert "has a bug" not in str(error), error
         self.follow()
         if trap.sprung or waits:
-            self.seen[f"{fault.how} at the {fault.at}" if trap.sprung else "waits to move"] += 1
+            self.seen[
+                f"{fault.how} at the {fault.at}" if trap.sprung else "waits for a backfill"
+            ] += 1
             self.cut_off = True
         elif loads and not self.unclaimed:
             self.cut_off = False
@@ -222,6 +231,49 @@ class Player:
             and step.nth is None
         ):
             self.moved = False
+
+    def damage(self, step):
+        self.settle()
+        home, fault, self.fault = self.home, self.fault, None
+        if not (live := home.live_files()):
+            return self.send(step)
+        backup = {path: path.read_bytes() for path in live}
+        path = live[step.nth % len(live)]
+        if step.how == "all":
+            shutil.rmtree(home.home.private / "tables")
+        else:
+            path.unlink() if step.how == "lose" else path.write_bytes(backup[path][:-1])
+        assert "lost" in home.kinds(), "a table file is lost, and `status` does not say so"
+        if not all(home.is_kept(d.id) for d in self.model.loaded):
+            # Raw rows may be all that is left of a delivery.
+            if home.load("backfill"):
+                self.seen["restored from a backup"] += 1
+                for path, content in backup.items():
+                    path.write_bytes(content)
+            self.follow()
+            return self.send(step)
+        self.damaged = True
+        self.send(step)
+        check_summaries(self)
+        self.fault = fault
+        while not self.attempt(lambda: home.load("backfill"), loads=False):
+            check_summaries(self)
+        self.damaged = False
+        return self.attempt(home.scan)
+
+    def oldledger(self, step):
+        self.settle()
+        home, old, known = self.home, self.home.ledger_copy(), len(self.record)
+        self.send(step)
+        if len(self.record) > known:
+            latest, before = home.ledger_copy(), home.stored()
+            home.put_ledger(old)
+            assert home.kinds() == ["ledger"], "the ledger is old, and `status` does not say so"
+            for act in (home.scan, home.load, home.prune, home.requeue):
+                with pytest.raises(Refused, match="reconcile"):
+                    act()
+            assert home.stored() == before, "an old ledger has changed the home"
+            home.put_ledger(latest)
 
     def edit(self, step):
         self.model.feed = replace(self.feed, **step.changes)

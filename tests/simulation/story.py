@@ -203,6 +203,24 @@ class Backfill(Told):
 
 
 @word
+class Damage(Told):
+    """Table files are harmed, and more files arrive. The user then does what `status` says."""
+
+    nth: int
+    how: str
+    """`lose` or `cut` the `nth` file, or lose `all` tables."""
+    files: list
+    fault: Fault | None = None
+
+
+@word
+class OldLedger(Told):
+    """The ledger from before these files is put back. When nothing works, so is the latest."""
+
+    files: list
+
+
+@word
 class Edit(Told):
     changes: dict
 

@@ -7,7 +7,7 @@ from tests.simulation.player import play
 from tests.simulation.story import Feed, File, Rollback, Send
 from tests.simulation.writer import history
 
-SEEDS = [*range(150), 2037, 3973, 4126]
+SEEDS = [*range(150), 2037, 3973, 4126, 6206]
 """The last ones each found a fault in a longer search."""
 
 
@@ -22,7 +22,7 @@ def test_these_histories_have_every_kind_of_feed_step_and_fault():
     steps = [step for own in histories for step in own]
     faults = {(f.at, f.how) for step in steps if (f := getattr(step, "fault", None))}
     edits = {key for step in steps for key in getattr(step, "changes", ())}
-    assert (len({feed.days for feed in feeds}), len({type(step) for step in steps})) == (4, 12)
+    assert (len({feed.days for feed in feeds}), len({type(step) for step in steps})) == (4, 14)
     assert (len(faults), edits) == (9, {"amount", "scale", "swapped", "zone", "second", "tolerant"})
 
 

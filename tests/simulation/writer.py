@@ -8,6 +8,7 @@ from tests.simulation.story import (
     BAD,
     Accept,
     Backfill,
+    Damage,
     Dismiss,
     Edit,
     Erase,
@@ -16,6 +17,7 @@ from tests.simulation.story import (
     File,
     Import,
     Jump,
+    OldLedger,
     Prune,
     Replay,
     Rollback,
@@ -32,7 +34,17 @@ def history(seed):
     chance = random.Random(seed)
     feed = _feed(chance)
     writer = _Writer(chance, feed)
-    return feed, [writer.step() for _ in range(chance.randint(5, 12))]
+    steps = [writer.step() for _ in range(chance.randint(5, 12))]
+    return feed, [_with_harm(step, chance) for step in steps]
+
+
+def _with_harm(step, chance):
+    if not isinstance(step, Send) or chance.random() < 0.85:
+        return step
+    how = chance.choice(["lose", "lose", "cut", "all", None])
+    return (
+        Damage(chance.randrange(60), how, step.files, step.fault) if how else OldLedger(step.files)
+    )
 
 
 def _feed(chance):

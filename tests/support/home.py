@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 from click.testing import CliRunner
 
 from inbox_assets import tasks
@@ -112,8 +113,8 @@ class SampleHome:
 
     def scan(self, patience=timedelta(minutes=1)):
         with self.open() as (inbox, project):
-            for name, feed in project.feeds.items():
-                collect(inbox, feed, project.neighbours[name], patience=patience)
+            for name in project.feeds:
+                collect(inbox, project.feed(name), project.neighbours[name], patience=patience)
 
     def load(self, task="load", first=date.min, last=date.max, *, hurry=True):
         """Returns the faults."""
@@ -194,6 +195,20 @@ class SampleHome:
 
     def everywhere(self, feed="orders"):
         return [f"{folder}/{name}" for folder in FOLDERS for name in self.files(folder, feed)]
+
+    def table_files(self, table="*", day="2", feed="orders"):
+        """Live or retired."""
+        return sorted(self.root.glob(f".inbox/tables/{feed}/{table}/files/{day}*.parquet"))
+
+    def stored_text(self):
+        """All rows of all tables' files, live or retired."""
+        files = self.root.glob(".inbox/tables/**/*.parquet")
+        return repr([pq.ParquetFile(path).read().to_pylist() for path in files])
+
+    def tidy(self, **later):
+        self.clock.advance(**later)
+        with self.open() as (inbox, project):
+            tasks.tidy(inbox, project.feeds)
 
     def survey(self):
         with self.open() as (inbox, project):

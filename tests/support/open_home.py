@@ -1,6 +1,7 @@
 """A home that stays open from one verb to the next, as under `serve`, and shows its record."""
 
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from datetime import date
 from functools import cache, cached_property
 
@@ -65,6 +66,24 @@ class OpenHome(SampleHome):
 
     def days_held(self):
         return {slot.day for slot in self._inbox.ledger.slots("orders", date.min, date.max)}
+
+    def live_files(self):
+        files = [file for file in self._inbox.ledger.table_files("orders") if not file.retired]
+        files.sort(key=lambda file: (file.table, file.day, file.deliveries))
+        return [self._inbox.store.folder("orders", file.table).path / file.name for file in files]
+
+    def stored(self):
+        found = (*self.root.glob("data/**/*"), *self.root.glob(".inbox/tables/**/*"))
+        return {path: path.read_bytes() for path in found if path.is_file()}
+
+    def ledger_copy(self):
+        with self.open(), closing(sqlite3.connect(self.home.ledger)) as ledger:
+            ledger.backup(copy := sqlite3.connect(":memory:"))
+        return copy
+
+    def put_ledger(self, copy):
+        with closing(sqlite3.connect(self.home.ledger)) as ledger:
+            copy.backup(ledger)
 
     def is_kept(self, id):
         kept = self.record()[id].files[0].kept

@@ -1,0 +1,23 @@
+"""The ledger knows each file of the tables. Their own upgrade fills this in."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "3", "2"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "table_files",
+        sa.Column("feed", sa.String, primary_key=True),
+        sa.Column("table", sa.String, primary_key=True),
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("day", sa.Date, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("size", sa.BigInteger),
+        sa.Column("deliveries", sa.JSON, nullable=False),
+        sa.Column("retired", sa.Boolean, nullable=False),
+        sa.Column("retired_at", sa.DateTime),
+        sa.Index("table_files_by_day", "feed", "table", "day"),
+        sa.Index("table_files_by_retirement", "retired", "retired_at"),
+    )
