@@ -30,7 +30,8 @@ class Vanished(Exception):
 def fetch(inbox: Inbox, connection: Connection, delivery: Delivery) -> Delivery:
     """The delivery with its files as they now are. What changed is already in the ledger."""
     for index, file in enumerate(delivery.files):
-        if file.origin and not is_here(inbox, file):
+        # An erasure may have deleted our copy since a replay, and it must not be fetched again.
+        if file.origin and file.kept and not is_here(inbox, file):
             delivery = _download(inbox, connection, delivery, index)
         elif not is_here(inbox, file):
             raise Vanished(f"{printable(file.kept or file.name)} was removed.", replaced=False)

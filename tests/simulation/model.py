@@ -151,7 +151,7 @@ class Model:
             return None if newer else "harmless"
         for e in twins:
             if e.rows and any(self.shows(e, row) for row in e.rows):
-                by_name = self.part(d) and not self.feed.parts and not self.feed.by_rows
+                by_name = self.part(d) and not self.feed.parts
                 return "harmless" if by_name and self.days(e) == self.days(d) else "missing"
         return None
 
