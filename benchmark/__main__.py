@@ -14,6 +14,8 @@ WORKS = {
     "workbook": "loads.workbook",
     "backfill": "history.backfill",
     "history": "history.long_history",
+    "parts": "history.many_parts",
+    "query": "history.one_day_of_many",
     "quick": "history.quick_commands",
     "latency": "serving.latency",
     "idle": "serving.idle",

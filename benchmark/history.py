@@ -2,10 +2,14 @@
 
 import itertools
 import shutil
+import statistics
+import time
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
+
+import duckdb
 
 from benchmark import data
 from benchmark.timing import Cost, Row, inbox_assets, medians, peer, timed
@@ -57,6 +61,65 @@ def long_history(scratch: Path) -> Iterator[Row]:
         f"{c['full'].seconds:.1f} s: {c['full'].seconds / c['empty'].seconds:.2f} × an empty one",
         "At most 1.2 ×",
     )
+
+
+def many_parts(scratch: Path) -> Iterator[Row]:
+    rows, turn = 10_000, itertools.count()
+
+    def part() -> Path:
+        step = next(turn)
+        return data.clean_csv(scratch / f"orders_b{step}_20260302.csv", rows, step * rows)
+
+    full = data.new_home(scratch / "full", [])
+    for _ in range(199):
+        data.drop(full, [part()])
+        load_without_dagster(full)
+
+    def one_more(start: Path) -> Cost:
+        shutil.rmtree(scratch / "home", ignore_errors=True)
+        home = shutil.copytree(start, scratch / "home")
+        timed(inbox_assets(home, "status"))
+        data.drop(home, [part()])
+        return timed(inbox_assets(home, "run"))
+
+    timed(inbox_assets(full, "run"))
+    empty = data.new_home(scratch / "empty", [])
+    c = medians(_SHORT_ROUNDS, full=partial(one_more, full), empty=partial(one_more, empty))
+    yield (
+        "The 200th part of a day, of 10,000 rows each",
+        f"{c['full'].seconds:.1f} s: {c['full'].seconds / c['empty'].seconds:.2f} × the first",
+        "At most 1.2 ×",
+    )
+
+
+def one_day_of_many(scratch: Path) -> Iterator[Row]:
+    days = [_DAYS[-1] - timedelta(days=step) for step in range(3650)]
+    files = data.many_csv(scratch / "files", [f"orders_all_{day:%Y%m%d}.csv" for day in days], 100)
+    home = data.new_home(scratch / "home", files)
+    feed = home / "feeds/orders.yaml"
+    feed.write_text(feed.read_text().replace("start: 2020", "start: 2015"))
+    load_without_dagster(home)
+    query, times = f"select count(*), max(amount) from orders.temiz where _day = '{days[1825]}'", []
+    with duckdb.connect(home / "warehouse.duckdb", read_only=True) as warehouse:
+        for _ in range(_SHORT_ROUNDS):
+            began = time.perf_counter()
+            assert warehouse.execute(query).fetchall()[0][0] == 100
+            times.append(time.perf_counter() - began)
+    yield "A query of one day in 3,650", f"{statistics.median(times) * 1000:.0f} ms", ""
+
+
+def load_without_dagster(root: Path) -> None:
+    """To fill a home, which is not what is measured."""
+    from inbox_assets.cli.session import session
+    from inbox_assets.home.paths import Home
+    from inbox_assets.intake.collect import collect
+    from inbox_assets.loading.load import load
+    from inbox_assets.publishing.locked_feed import opened
+
+    with session(Home(root)) as (inbox, project):
+        collect(inbox, feed := project.feed("orders"), patience=timedelta(minutes=1))
+        with opened(inbox, feed) as locked:
+            assert not load(locked).errors
 
 
 def end_watch(home: Path) -> None:

@@ -122,7 +122,7 @@ def replay(
         again = resolve.replay(
             work.inbox, chosen, failed=failed and not accept, accept=accept, actor=actor(), why=why
         )
-        work.excused = {delivery.id for delivery in again if not delivery.attention}
+        work.excused = {delivery.id for delivery in again if not delivery.needs_review}
         for delivery in again:
             if delivery.state == State.FINISHED:
                 work.backfill(chosen, delivery.day, delivery.last_day)

@@ -146,7 +146,7 @@ class Pass:
         else:
             for name in sorted(self._feeds):
                 self._tell(self.project.feeds[name], verb)
-            held = {d.name for d in self.deliveries if d.attention or d.state != State.FINISHED}
+            held = {d.name for d in self.deliveries if d.needs_review or d.state != State.FINISHED}
             rest = [
                 f
                 for f in report.findings[len(self.errors) :]
@@ -159,15 +159,15 @@ class Pass:
     def _findings(self, delivery: Delivery) -> Iterable[Finding]:
         if delivery.state in OPEN:
             return ()
-        if delivery.state == State.WITHDRAWN and delivery.attention:
+        if delivery.state == State.WITHDRAWN and delivery.needs_review:
             return [Finding("vanished", delivery.reason or "", file=delivery.name)]
-        if delivery.id in self.excused and not delivery.attention:
+        if delivery.id in self.excused and not delivery.needs_review:
             return [replace(finding, severity="warn") for finding in delivery.outcome.findings]
         return delivery.outcome.findings
 
     def _tell(self, feed: Feed, verb: str) -> None:
         own = [delivery for delivery in self.deliveries if delivery.feed == feed.name]
-        good = [d for d in own if d.state == State.FINISHED and not d.attention]
+        good = [d for d in own if d.state == State.FINISHED and not d.needs_review]
         states = Counter(d.state for d in own if d.state != State.FINISHED)
         rows = sum(delivery.rows_loaded or 0 for delivery in good)
         words = [f"{counted(len(good), 'file')} {verb} ({counted(rows, 'row')})"] * bool(good)
@@ -178,11 +178,13 @@ class Pass:
         words += [f"{counted(left, 'file')} left for the next pass"] * bool(left)
         if words or not own:
             say(f"{feed.name}: {', '.join(words) or 'nothing new'}")
-        held = [d for d in own if d.attention or d.state == State.QUARANTINED]
+        held = [d for d in own if d.needs_review or d.state == State.QUARANTINED]
         for delivery in held[:_TOLD]:
             say(f"\n{delivery.name} (delivery {delivery.id}): {delivery.reason}")
             advice = (
-                advice_for(feed, delivery) if delivery.attention else "A later version is loaded."
+                advice_for(feed, delivery)
+                if delivery.needs_review
+                else "A later version is loaded."
             )
             say("\n".join(f"  {line}" for line in advice.splitlines()))
         if len(held) > _TOLD:

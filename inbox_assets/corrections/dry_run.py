@@ -90,7 +90,7 @@ def check_file(
     first = next(iter(reading.formats[next(iter(feed.tables))].values()))
     metadata |= reading.counts | {"format": first["detected"], **_effect(decision)}
     findings = (*decision.findings, *notes)
-    return Report("INVALID" if decision.delivery.attention else "VALID", findings, metadata)
+    return Report("INVALID" if decision.delivery.needs_review else "VALID", findings, metadata)
 
 
 def _as_claimed(feed: Feed, path: Path, identity: naming.Identity, now: datetime) -> Delivery:

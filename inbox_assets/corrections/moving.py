@@ -61,7 +61,7 @@ def make_way(locked: LockedFeed) -> None:
         # Where the arrival gives the day, all history would shift. That is left to a backfill.
         if feed.files.day_from or (met and feed.files.has("day")):
             met = group
-        if met and not any(d.attention for d, _ in met.values()):
+        if met and not any(d.needs_review for d, _ in met.values()):
             _move(locked, met)
 
 

@@ -72,7 +72,7 @@ def _take_edit(inbox: Inbox, feed: Feed, changes: Changes, old: Delivery, actor:
     changes.update(
         old,
         f"Its file was edited by {actor}, and is delivery {new.id} now.",
-        attention=False,
+        needs_review=False,
         watch_at=None,
         files=tuple(replace(file, kept=None) for file in old.files),
         outcome=replace(old.outcome, reports=()),
@@ -87,14 +87,14 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
     """One that could not be moved to other days stays on those that it has."""
     with inbox.lock(feed.name, "load"):
         delivery = find(inbox, id)
-        if not delivery.attention and delivery.state != State.QUARANTINED:
+        if not delivery.needs_review and delivery.state != State.QUARANTINED:
             raise ConfigError(f"Delivery {id} is {delivery.state}, and needs no dismissal.")
         with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
             changes.announce(delivery.feed, [(day, "checks") for day in delivery.days])
             note = ": ".join(filter(None, ["dismissed", why]))
             for each in _with_earlier(inbox, feed, delivery):
                 changes.update(each, dated_by=feed.dating)
-            return changes.update(delivery, note, attention=False, dismissed=True)
+            return changes.update(delivery, note, needs_review=False, dismissed=True)
 
 
 def excuse(locked: LockedFeed, day: date) -> None:
@@ -112,7 +112,7 @@ def _acceptable(inbox: Inbox, delivery: Delivery) -> Delivery:
     held = delivery.state in (State.QUARANTINED, State.SKIPPED)
     # Ledger 1 has no word on what a delivery replaced, so `doctor --verify` may ask.
     doubted = (delivery.reason and delivery.is_current) or delivery.rows_replaced is None
-    if not held and not (delivery.state == State.FINISHED and (doubted or delivery.attention)):
+    if not held and not (delivery.state == State.FINISHED and (doubted or delivery.needs_review)):
         raise ConfigError(f"Delivery {delivery.id} is {delivery.state}; nothing holds it back.")
     if held and not _is_kept(inbox, delivery):
         raise ConfigError(f"The file of delivery {delivery.id} is no longer kept. Send it again.")

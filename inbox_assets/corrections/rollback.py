@@ -80,7 +80,7 @@ def roll_back(
     with Publication(locked, actor=actor) as publication:
         for delivery in out:
             publication.update(
-                delivery, note, Step.WITHDRAW, reason=note, attention=False, watch_at=None
+                delivery, note, Step.WITHDRAW, reason=note, needs_review=False, watch_at=None
             )
         done = Rollback(out, _take_out(publication, out), publication.difference())
         if not dry_run:
@@ -105,7 +105,11 @@ def finish_withdrawals(locked: LockedFeed) -> None:
                 changes.update(delivery, next_try_at=None)
                 if delivery.result == State.FINISHED:
                     changes.update(
-                        delivery, said, Step.REINSTATE, reason=said, attention=delivery.is_current
+                        delivery,
+                        said,
+                        Step.REINSTATE,
+                        reason=said,
+                        needs_review=delivery.is_current,
                     )
                     changes.announce(delivery.feed, [(day, "checks") for day in delivery.days])
 

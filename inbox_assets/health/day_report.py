@@ -31,11 +31,11 @@ def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> Day
     slots = ledger.slots(feed.name, day)
     ids = {slot.delivery for slot in slots[:_SHOWN]}
     held = [delivery for delivery in held if delivery.day <= day <= delivery.last_day]
-    warned = [d for d in ledger.current_with_warnings(feed.name, day) if not d.attention]
+    warned = [d for d in ledger.current_with_warnings(feed.name, day) if not d.needs_review]
     said: dict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for delivery in [*held, *warned]:
         for verdict in [*delivery.outcome.verdicts, *_remarks(feed, delivery)]:
-            if not verdict.message or (verdict.blocks and not delivery.attention):
+            if not verdict.message or (verdict.blocks and not delivery.needs_review):
                 continue
             text = _words(delivery, verdict)
             advice = advice_for(feed, delivery) if verdict.blocks else ""

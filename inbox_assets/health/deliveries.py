@@ -49,7 +49,7 @@ def held_back(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
         State.FINISHED: Kind.CHECK,
         State.WITHDRAWN: Kind.VANISHED,
     }
-    for delivery in inbox.ledger.needing_attention(feed.name):
+    for delivery in inbox.ledger.needing_review(feed.name):
         yield Problem(
             kinds.get(delivery.result or delivery.state, Kind.QUARANTINED),
             message=delivery.reason or "",
@@ -99,7 +99,7 @@ def warnings(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
         if not delivery.is_current and delivery.state != State.SKIPPED:
             continue
         gates = {verdict.gate for verdict in delivery.outcome.verdicts if not verdict.passed}
-        for finding in () if delivery.attention else delivery.outcome.findings:
+        for finding in () if delivery.needs_review else delivery.outcome.findings:
             failed = finding.code in gates
             if "rejected" in gates and finding.line:
                 continue

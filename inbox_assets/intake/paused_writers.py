@@ -98,7 +98,7 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
             note,
             reason=note,
             watch_at=None,
-            attention=False,
+            needs_review=False,
             files=tuple(replace(f, origin=None, kept=f.origin and f.kept) for f in old.files),
         )
         changes.put_seen_files(old.feed, [], [growth.key])

@@ -109,7 +109,7 @@ class Delivery:
     sha256: str | None = None
     size: int = 0
     is_current: bool = False
-    attention: bool = False
+    needs_review: bool = False
     """A person has to deal with it: set until a later version or `dismiss` resolves it."""
     accepted: bool = False
     dismissed: bool = False

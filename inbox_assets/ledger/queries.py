@@ -87,8 +87,8 @@ class Ledger:
     def unsettled_claims(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
 
-    def needing_attention(self, feed: str) -> list[Delivery]:
-        return self.deliveries(_D.feed == feed, _D.attention == sa.true())
+    def needing_review(self, feed: str) -> list[Delivery]:
+        return self.deliveries(_D.feed == feed, _D.needs_review == sa.true())
 
     def warned(self, feed: str, since: datetime) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.warned == sa.true(), _D.finished_at >= since)

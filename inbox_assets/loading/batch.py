@@ -88,7 +88,7 @@ class Batch:
         return self._decider.decide(delivery, judged), reading
 
     def apply(self, was: Delivery, decision: Decision, reading: Reading | None) -> Delivery:
-        held = decision.delivery.attention
+        held = decision.delivery.needs_review
         decided = self._publication.apply(
             was, decision, reading, decision.delivery.reason if held else None
         )

@@ -32,7 +32,7 @@ def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Dec
     verdicts = [*judged.verdicts, *shrinks]
     findings = [*(verdict_finding(v, was.name) for v in shrinks if v.message), *judged.findings]
     # To have been accepted once is no answer to what an edit of the feed file asks later.
-    answered = was.accepted and (was.attention or not was.has_passed)
+    answered = was.accepted and (was.needs_review or not was.has_passed)
     if not answered and (question := _question(feed, was, judged, standing, evidence)):
         verdicts.insert(0, unreadable(feed, question))
         findings.insert(0, question)
@@ -90,7 +90,7 @@ def recorded(
         delivery,
         result=result,
         reason=" ".join(filter(None, [reason(findings), remark])) or None,
-        attention=any(finding.severity == "error" for finding in findings),
+        needs_review=any(finding.severity == "error" for finding in findings),
         warned=any(finding.severity == "warn" for finding in findings),
         outcome=replace(outcome, findings=first_of_each_kind(findings)),
         feed_version=feed.version,
@@ -102,7 +102,7 @@ def keeping_rows(was: Delivery, outcome: Outcome, findings: Sequence[Finding]) -
     """The detected format stays too: it belongs to the raw rows that are kept."""
     kept = replace(outcome, findings=first_of_each_kind(findings), tables=was.outcome.tables)
     why = f"It fails under today's feed file, so its earlier rows stay. {reason(findings)}"
-    return replace(was, outcome=kept, attention=True, dismissed=False, reason=why)
+    return replace(was, outcome=kept, needs_review=True, dismissed=False, reason=why)
 
 
 def _remark(standing: Standing) -> str | None:

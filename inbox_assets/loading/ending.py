@@ -25,7 +25,7 @@ def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanishe
         delivery,
         step=Step.VANISH,
         reason=reason,
-        attention=not why.replaced,
+        needs_review=not why.replaced,
         next_try_at=None,
         finished_at=inbox.clock.now(),
         files=tuple(replace(file, kept=None) if file.origin else file for file in delivery.files),

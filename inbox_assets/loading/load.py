@@ -62,7 +62,9 @@ def _as_of_today(locked: LockedFeed, due: list[Delivery]) -> list[Delivery]:
         return due
     values = {delivery.id: dating.renamed(delivery, now) for delivery in old}
     with locked.ledger.change(now) as changes:
-        changes.announce(feed.name, [(day, "checks") for d in old if d.attention for day in d.days])
+        changes.announce(
+            feed.name, [(day, "checks") for d in old if d.needs_review for day in d.days]
+        )
         return [changes.update(d, **values[d.id]) if d.id in values else d for d in due]
 
 

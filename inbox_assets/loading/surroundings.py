@@ -102,7 +102,7 @@ class Surroundings:
     @cached_property
     def _held(self) -> dict[str, list[Delivery]]:
         by_part = defaultdict(list)
-        for delivery in self._ledger.needing_attention(self._feed.name):
+        for delivery in self._ledger.needing_review(self._feed.name):
             by_part[delivery.part].append(delivery)
         return by_part
 

@@ -101,7 +101,7 @@ def _told_again(
     if task == "load" and not failed:
         return
     troubled = {delivery.day for delivery in inbox.ledger.open(feed.name)}
-    held = {day for delivery in inbox.ledger.needing_attention(feed.name) for day in delivery.days}
+    held = {day for delivery in inbox.ledger.needing_review(feed.name) for day in delivery.days}
     for day in days_between(first, last):
         for event in standing_layers(inbox, feed.name, day, held=day in held):
             if event[1] == "checks" or (task == "load" and day not in troubled):

@@ -49,7 +49,7 @@ def standing_layers(
 def feed_events(
     inbox: Inbox, feed: Feed, instance: dg.DagsterInstance, also: Iterable[tuple[date, str]] = ()
 ) -> Iterator[Event]:
-    held = inbox.ledger.needing_attention(feed.name)
+    held = inbox.ledger.needing_review(feed.name)
     for day, layers in pending_events(inbox, feed.name, also):
         report = day_report(inbox, feed, day, held)
         for table in feed.tables:

@@ -151,8 +151,8 @@ def finish_erasures(locked: LockedFeed) -> None:
             drop_files(
                 publication, delivery, f"file deleted by erasure {erasure.id} of {erasure.actor}"
             )
-            if delivery.attention and delivery.state != State.FINISHED:
-                publication.update(delivery, attention=False, dismissed=True)
+            if delivery.needs_review and delivery.state != State.FINISHED:
+                publication.update(delivery, needs_review=False, dismissed=True)
                 publication.pending_events.update((day, "checks") for day in delivery.days)
         else:
             stay = tuple(path for path in delivery.outcome.reports if path.endswith(".json"))

@@ -54,7 +54,7 @@ def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
         if delivery.last_day == delivery.day or all(
             s.day <= days[-1] for s in ledger.slots_of(delivery.id) if s.current
         ):
-            publication.update(delivery, "rows pruned", is_current=False, attention=False)
+            publication.update(delivery, "rows pruned", is_current=False, needs_review=False)
     for delivery in ledger.passed(feed.name, days[0], days[-1]) if days else ():
         if delivery.cover.reopened:
             left = tuple(day for day in delivery.cover.reopened if day > days[-1])
@@ -102,7 +102,7 @@ def _expired(locked: LockedFeed) -> Iterator[tuple[Delivery, str]]:
     for delivery in locked.ledger.of_feed(feed.name):
         folder = "hatali" if delivery.result == State.QUARANTINED else "tamam"
         keep, since = getattr(feed.keep, folder), delivery.finished_at
-        settled = delivery.state not in OPEN and not delivery.attention
+        settled = delivery.state not in OPEN and not delivery.needs_review
         if settled and keep is not None and since and now - since >= keep:
             kept = [file for file in delivery.files if file.kept]
             # A file that has grown since its load holds rows that are not loaded yet.

@@ -36,7 +36,7 @@ class Decision:
 
     @property
     def passed(self) -> bool:
-        return self.delivery.result == State.FINISHED and not self.delivery.attention
+        return self.delivery.result == State.FINISHED and not self.delivery.needs_review
 
     @property
     def rows_coming(self) -> Counter[date]:

@@ -33,7 +33,7 @@ _HELD_IN_MEMORY = 256 * 2**20
 _DECIDED = [
     "result",
     "reason",
-    "attention",
+    "needs_review",
     "warned",
     "accepted",
     "dismissed",
@@ -109,7 +109,7 @@ class Publication:
             values["files"], values["outcome"] = self._filing.file(was, decision, reading)
         if is_new:
             values["sha256"] = decided.sha256
-        if was.attention or decided.span != was.span:
+        if was.needs_review or decided.span != was.span:
             self.pending_events.update(
                 (day, "checks") for day in was.days if was.rows_read is not None
             )
@@ -153,7 +153,7 @@ class Publication:
         slots = [pair for day in self.changes.touched for pair in self.changes.changes(day)]
         standing = list(self._standing(slots))
         for delivery in list(resolved(locked, self.changes)):
-            self.update(delivery, "resolved by a later version", attention=False)
+            self.update(delivery, "resolved by a later version", needs_review=False)
             self.pending_events.update((day, "checks") for day in delivery.days)
         with self.tables.recorded(moves, actor=self._actor) as changes:
             for delivery, note, step, values in self._updates:

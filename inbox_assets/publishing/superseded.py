@@ -12,10 +12,10 @@ from inbox_assets.publishing.locked_feed import LockedFeed
 
 def resolved(locked: LockedFeed, changes: DayChanges) -> Iterator[Delivery]:
     feed, known = locked.feed, {delivery.id: delivery for delivery in changes.known()}
-    waiting = {d.id: d for d in locked.ledger.needing_attention(feed.name)} | known
+    waiting = {d.id: d for d in locked.ledger.needing_review(feed.name)} | known
     finished = [d for d in known.values() if d.has_passed]
     dating = Dating(locked.ledger, feed)
-    for delivery in (delivery for delivery in waiting.values() if delivery.attention):
+    for delivery in (delivery for delivery in waiting.values() if delivery.needs_review):
         # After an edit that gives other days, only a replay can tell what it is for.
         by_other_rules = feed.files.day_from and delivery.dated_by not in ("", feed.dating)
         read_so = by_other_rules and delivery.rows_read is not None

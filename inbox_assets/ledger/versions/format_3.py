@@ -7,6 +7,7 @@ revision, down_revision = "3", "2"
 
 
 def upgrade() -> None:
+    op.alter_column("deliveries", "attention", new_column_name="needs_review")
     op.create_table(
         "table_files",
         sa.Column("feed", sa.String, primary_key=True),
