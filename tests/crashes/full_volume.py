@@ -15,7 +15,7 @@ from tests.crashes.forks import fork, leftovers, run, wait
 from tests.support.home import SampleHome
 
 ROWS = 60_000
-KILOBYTES = (0, 100, 400, 1000, 1300, 2600, 20_000)
+KILOBYTES = (0, 100, 250, 400, 700, 1000, 2600, 20_000)
 
 
 def whole(home, *counts):

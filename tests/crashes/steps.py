@@ -11,7 +11,9 @@ import sys
 from datetime import date
 from pathlib import Path
 
-import duckdb  # noqa: F401  Imported once, for all the children.
+import alembic.command  # noqa: F401  Imported once, for all the children.
+import charset_normalizer  # noqa: F401
+import duckdb  # noqa: F401
 import sqlalchemy as sa
 
 from inbox_assets import disk, tasks
@@ -120,7 +122,8 @@ class Sweep:
     """The files that a correction retired are deleted."""
 
     def before(self, home):
-        home.deliver(amounts=["1"], customer="outdated")
+        for amount in "13":
+            home.deliver(amounts=[amount], customer="outdated")
         home.deliver(amounts=["2"])
 
     def act(self, home):

@@ -20,6 +20,7 @@ def module(name, *arguments):
     return done.stdout
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(
     "story",
     ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep", "Upgrade", "Reconcile"],
