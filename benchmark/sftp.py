@@ -82,12 +82,13 @@ def _scan(site: DiskSite, directory: Path) -> Row:
         site.put(f"orders_{number}_202603{number % 20 + 1:02}.csv", orders(["1.00"]).encode())
     with home.open() as (inbox, project):
 
-        def look(new: int = 0) -> None:
+        def look() -> None:
             with Connection(inbox, project.feed("orders")) as connection:
-                assert len(scan(inbox, connection).claimed) == new
+                scan(inbox, connection)
 
-        look(FILES)
+        look()
         best = min(_seconds(look) for _ in range(ROUNDS))
+        assert inbox.ledger.last_delivery() == FILES
     return f"Scan {FILES:,} unchanged files over SFTP", f"{best:.2f} s", "under 3 s"
 
 

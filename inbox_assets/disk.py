@@ -1,11 +1,11 @@
-"""Moves that cannot overwrite, writes that survive a power cut, and what a disk fault means."""
+"""Moves that cannot overwrite, and writes that survive a power cut."""
 
 import ctypes
 import errno
 import hashlib
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -72,13 +72,14 @@ def sync_all(paths: Iterable[Path]) -> None:
         sync(path)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Readers see the old content or the new one. One writer at a time.
 
     The draft's name is fixed, so that the next write clears what a killed one left.
     """
     draft = path.with_name(f".{path.name}.tmp")
     try:
+        draft.touch(mode)
         draft.write_bytes(content)
         sync(draft)
         os.replace(draft, path)
@@ -95,13 +96,3 @@ def digest(path: Path, algorithm: str = "sha256", *, size: int = sys.maxsize) ->
             hasher.update(block)
             size -= len(block)
     return hasher.hexdigest()
-
-
-def explain(error: OSError, name: Callable[[str], str] = str) -> str:
-    """A disk fault in the user's terms, with what to do."""
-    where = f" at {name(os.fsdecode(error.filename))}" if error.filename else ""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"The disk is full{where}. Free some space."
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return f"Permission is denied{where}. Let this user read and write there."
-    return f"The disk reported a fault{where}: {error.strerror or error}."

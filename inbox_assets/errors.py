@@ -4,11 +4,13 @@ A bug of ours is none of these, and never puts a partner's file in `hatali`.
 No message holds a cell value or a secret: messages reach logs, the ledger and alerts.
 """
 
+import errno
 import os
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from inbox_assets import disk
 from inbox_assets.findings import Finding
 from inbox_assets.words import printable
 
@@ -71,6 +73,24 @@ def finding_of(error: InboxError) -> Finding:
     return Finding("config" if isinstance(error, ConfigError) else "transient", str(error))
 
 
+def disk_fault(error: OSError) -> str:
+    """A disk fault in the user's terms, with what to do."""
+    where = f" at {printable(os.fsdecode(error.filename))}" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"The disk is full{where}. Free some space."
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return f"Permission is denied{where}. Let this user read and write there."
+    return f"The disk reported a fault{where}: {error.strerror or error}."
+
+
+@contextmanager
+def disk_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TransientError(disk_fault(error)) from None
+
+
 def database_fault(error: BaseException | None) -> str | None:
     """Why SQLite or Postgres could not work, if that is behind an error. It quotes no value."""
     while error:
@@ -92,7 +112,7 @@ def explained(error: Exception) -> InboxError:
     if isinstance(error, InboxError):
         return error
     if isinstance(error, OSError):
-        return TransientError(disk.explain(error, printable))
+        return TransientError(disk_fault(error))
     if isinstance(error, MemoryError):
         return TransientError("The memory ran out.")
     if cause := database_fault(error):

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import Busy, ConfigError, Disagreement
+from inbox_assets.errors import Busy, ConfigError, Disagreement, disk_faults
 from inbox_assets.home.former import orphans
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project, prepared_errors
-from inbox_assets.storage.owning import disk_faults, require_usable
+from inbox_assets.storage.owning import require_usable
 from inbox_assets.warehouse import catalog
 from inbox_assets.warehouse.store import RESHAPED
 

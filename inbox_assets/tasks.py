@@ -13,7 +13,7 @@ from typing import Literal
 from inbox_assets.config.feed import Feed
 from inbox_assets.corrections import backfill, moving
 from inbox_assets.corrections.rollback import finish_withdrawals
-from inbox_assets.errors import Busy, Damaged, InboxError, explained
+from inbox_assets.errors import Busy, Damaged, InboxError, disk_faults, explained
 from inbox_assets.home.former import former_feeds
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
@@ -25,7 +25,6 @@ from inbox_assets.privacy.erase import finish_erasures
 from inbox_assets.publishing.export import export
 from inbox_assets.publishing.locked_feed import LockedFeed, opened
 from inbox_assets.storage.journal import recover
-from inbox_assets.storage.owning import disk_faults
 from inbox_assets.storage.sweep import sweep
 
 Task = Literal["load", "backfill", "summarise", "checks", "build"]

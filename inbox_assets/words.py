@@ -21,6 +21,11 @@ def listed(items: Sequence[str], most: int, separator: str = ", ") -> str:
     return separator.join(items[:most]) + more
 
 
+def at_most(texts: Sequence[str], most: int, hint: str = "") -> list[str]:
+    more = [f"And {len(texts) - most:,} more{hint}."] if len(texts) > most else []
+    return [*texts[:most], *more]
+
+
 def days_named(days: Iterable[date]) -> str:
     """Each unbroken stretch by its ends."""
     stretches: list[list[date]] = []

@@ -14,9 +14,7 @@ from inbox_assets.findings import Finding
 from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.ledger.records import Slot
-from inbox_assets.ledger.windows import without
 from inbox_assets.loading.counting import RowCounter, in_temiz
-from inbox_assets.loading.layout import lay_out
 from inbox_assets.loading.standing import Comparison, as_read
 from inbox_assets.loading.surroundings import Surroundings
 from inbox_assets.publishing.day_changes import DayChanges
@@ -49,7 +47,8 @@ class Account:
 
     def findings(self) -> Iterator[Finding]:
         """The latest first: its file may be all that tells what it covers of the earlier."""
-        for done, delivery in enumerate(reversed(in_order(self._passed)), 1):
+        latest = in_order(self._passed)[::-1]
+        for delivery in self._locked.inbox.progress.over("Accounting for rows", latest):
             slots = self._changes.slots_of(delivery)
             if delivery.dated_by == self._feed.dating:
                 yield from self._of(delivery, slots)
@@ -61,17 +60,9 @@ class Account:
                     f"move them: {backfill_command(delivery.feed, delivery.span)}",
                     file=delivery.name,
                 )
-            self._locked.inbox.progress.update("Accounting for rows", done, len(self._passed))
 
     def _of(self, delivery: Delivery, slots: list[Slot]) -> Iterator[Finding]:
-        stands = {slot.day: slot for slot in slots}
-        closed = self._surroundings.closed(delivery) - stands.keys()
-        own = lay_out(delivery, self._surroundings.rivals(delivery)).own
-        gaps = {
-            day
-            for day, windows in own.items()
-            if day not in closed and without(windows, stands[day].windows if day in stands else ())
-        }
+        gaps = self._surroundings.gaps(delivery)
         if not gaps and not slots:
             return
         with reread(self._locked, delivery) as reading:
@@ -81,7 +72,8 @@ class Account:
             return
         has = Counter({slot.day: sum(slot.rows.values()) for slot in slots})
         # Under another feed file, other rows may have been rejected.
-        unjudged = closed | {slot.day for slot in slots if slot.rules != self._feed.rules}
+        unjudged = self._surroundings.closed(delivery) - has.keys()
+        unjudged |= {slot.day for slot in slots if slot.rules != self._feed.rules}
         for kind, words, rows in (
             ("lost", "lacks", due - has),
             ("extra", "has too many by", has - due),

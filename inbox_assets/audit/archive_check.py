@@ -16,7 +16,6 @@ from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.loading.decider import Decider
 from inbox_assets.loading.judging import judge
-from inbox_assets.publishing.day_changes import DayChanges
 from inbox_assets.reading.findings import reason
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
@@ -39,19 +38,16 @@ def check_archive(inbox: Inbox, feed: Feed) -> Iterator[Trial]:
     deliveries = [
         d for d in inbox.ledger.of_feed(feed.name) if d.state in decided and d.naming != "manifest"
     ]
-    dating, changes = Dating(inbox.ledger, feed), DayChanges(inbox.ledger, feed.name)
-    for same in dating.sort()[1]:
-        changes.know(replace(same, dated_by=feed.dating))
     with dry_reader(feed, inbox, feed.day_of(inbox.clock.now())) as reader:
-        trials = _Trials(inbox, reader, dating, Decider(inbox, feed, reader.engine, changes))
-        for done, delivery in enumerate(deliveries, 1):
+        trials = _Trials(inbox, reader)
+        for delivery in inbox.progress.over("Checking the archive", deliveries):
             yield trials.of(delivery)
-            inbox.progress.update("Checking the archive", done, len(deliveries))
 
 
 class _Trials:
-    def __init__(self, inbox: Inbox, reader: Reader, dating: Dating, decider: Decider) -> None:
-        self._inbox, self._reader, self._dating, self._decider = inbox, reader, dating, decider
+    def __init__(self, inbox: Inbox, reader: Reader) -> None:
+        self._inbox, self._reader, self._dating = inbox, reader, Dating(inbox.ledger, reader.feed)
+        self._decider = Decider.dry(inbox, reader.feed, reader.engine)
         self._gatekeeper = Gatekeeper(reader.feed, reader.engine)
 
     def of(self, delivery: Delivery) -> Trial:

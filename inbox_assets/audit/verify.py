@@ -54,7 +54,7 @@ def verify_model(inbox: Inbox, name: str) -> Iterator[Finding]:
 def _files(locked: LockedFeed, deliveries: list[Delivery]) -> Iterator[Finding]:
     inbox = locked.inbox
     last = {delivery.sha256: delivery.id for delivery in deliveries}
-    for done, delivery in enumerate(deliveries, 1):
+    for delivery in inbox.progress.over(f"Verifying {locked.feed.name}", deliveries):
         for index, file in enumerate(() if delivery.state in OPEN else delivery.files):
             if not file.kept:
                 continue
@@ -78,7 +78,6 @@ def _files(locked: LockedFeed, deliveries: list[Delivery]) -> Iterator[Finding]:
             yield Finding(
                 "counts", f"The counts of delivery {delivery.id} do not add up.", file=delivery.name
             )
-        inbox.progress.update(f"Verifying {delivery.feed}", done, len(deliveries))
     for path in unknown_files(inbox, locked.feed.name, "tamam", "hatali"):
         message = "The ledger does not know this file. To load it, move it to the inbox."
         yield Finding("unknown_file", message, "warn", printable(inbox.relative(path)))
@@ -103,8 +102,7 @@ def _tables(locked: LockedFeed, deliveries: dict[int, Delivery]) -> Iterator[Fin
     for slot in slots:
         loaded[slot.delivery] += sum(slot.rows.values()) * slot.current
     for id, delivery in deliveries.items():
-        cut = delivery.replaced_by or delivery.cover.yields_to or delivery.cover.narrowed
-        whole = spans[id] == len(delivery.days) and not cut
+        whole = delivery.is_whole(spans[id])
         if delivery.is_current != (id in spans) or (whole and loaded[id] != delivery.rows_loaded):
             yield Finding(
                 "counts", f"The ledger disagrees with itself on delivery {id}.", file=delivery.name

@@ -8,6 +8,7 @@ import click
 
 from inbox_assets.cli.load import WHY
 from inbox_assets.cli.output import DAY, cell, json_option, say, show_json
+from inbox_assets.cli.session import actor, one_pass, session
 from inbox_assets.config.layers import Layer
 from inbox_assets.home.paths import Home
 from inbox_assets.words import counted
@@ -39,7 +40,6 @@ def diff(
 ) -> None:
     """What the last correction of a day changed."""
     from inbox_assets.audit.diff import diff as compare
-    from inbox_assets.cli.session import session
     from inbox_assets.publishing.locked_feed import opened
 
     with session(home) as (inbox, project), opened(inbox, project.feed(feed)) as locked:
@@ -105,8 +105,6 @@ def rollback(
     why: str,
 ) -> None:
     """Return a day to an earlier version, or withdraw its only one."""
-    from inbox_assets.cli.passes import one_pass
-    from inbox_assets.cli.session import actor
     from inbox_assets.corrections.rollback import roll_back
     from inbox_assets.publishing.locked_feed import opened
 
@@ -152,13 +150,12 @@ def trace(
 ) -> None:
     """From rows to their file, hash, line, run and feed file."""
     from inbox_assets.audit.trace import trace as follow
-    from inbox_assets.cli.session import session
 
     most = 20 if limit is None and not as_json else limit
     with session(home) as (inbox, project):
         found = follow(inbox, project.feed(feed), table, where, most)
         versions = dict.fromkeys(each["feed_version"] for each in found) if show_feed_file else {}
-        texts = {version: inbox.ledger.feed_file(feed, version) for version in versions}
+        texts = {version: inbox.ledger.feed_files(feed).get(version) for version in versions}
     if as_json:
         show_json(
             [each | ({"feed_file": texts[each["feed_version"]]} if texts else {}) for each in found]

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from inbox_assets.cli.bars import Bars
 from inbox_assets.cli.output import json_option, say, show_json, show_report, to_json
+from inbox_assets.cli.session import session
 from inbox_assets.findings import Finding, Report
 from inbox_assets.home.paths import Home
 from inbox_assets.words import counted, rows_of_days
@@ -41,12 +43,9 @@ def check(
     if bool(file) == archive:
         raise click.UsageError("Give a FILE, or --archive.")
     if feed_file:
-        from inbox_assets.config.feed import parse_feed
-        from inbox_assets.config.yaml_file import read_text
+        from inbox_assets.config.feed import read_feed
 
-        chosen = parse_feed(
-            read_text(feed_file, str(feed_file)), feed, home.root, home.settings(), str(feed_file)
-        )
+        chosen = read_feed(feed_file, str(feed_file), feed, home.root, home.settings())
     else:
         chosen = home.feed(feed)
     report = _file(home, chosen, file, rows, as_json) if file else _archive(home, chosen, as_json)
@@ -54,7 +53,6 @@ def check(
 
 
 def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Report:
-    from inbox_assets.cli.bars import Bars
     from inbox_assets.corrections.dry_run import check_file
 
     def print_rows(table: str, batch: Any) -> None:
@@ -64,8 +62,6 @@ def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Re
     with ExitStack() as stack:
         bars, inbox = stack.enter_context(closing(Bars())), None
         if (home.private / "tables").exists():
-            from inbox_assets.cli.session import session
-
             inbox, _ = stack.enter_context(session(home, prepare=False))
         report = check_file(
             feed,
@@ -97,7 +93,6 @@ def _file(home: Home, feed: "Feed", file: Path, rows: bool, as_json: bool) -> Re
 
 def _archive(home: Home, feed: "Feed", as_json: bool) -> Report:
     from inbox_assets.audit.archive_check import check_archive
-    from inbox_assets.cli.session import session
 
     with session(home, prepare=False) as (inbox, _):
         trials = list(check_archive(inbox, feed))

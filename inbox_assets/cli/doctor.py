@@ -5,6 +5,7 @@ import sys
 import click
 
 from inbox_assets.cli.output import json_option, say, show_report
+from inbox_assets.cli.session import session
 from inbox_assets.findings import Finding, Report
 from inbox_assets.home.paths import Home
 from inbox_assets.words import counted
@@ -32,7 +33,6 @@ def doctor(home: Home, verify: bool, as_json: bool) -> None:
 @click.pass_obj
 def reconcile(home: Home, yes: bool) -> None:
     """Go on with a ledger that is older than the tables."""
-    from inbox_assets.cli.session import session
     from inbox_assets.corrections import reconcile as work
 
     with session(home) as (inbox, _):
@@ -54,7 +54,6 @@ def reconcile(home: Home, yes: bool) -> None:
 
 
 def _examine(home: Home, quiet: bool) -> Report:
-    from inbox_assets.cli.session import session
     from inbox_assets.health.doctor import examine
 
     with session(home, partners=True) as (inbox, project):
@@ -67,7 +66,6 @@ def _examine(home: Home, quiet: bool) -> Report:
 
 def _verify(home: Home, quiet: bool) -> Report:
     from inbox_assets.audit.verify import verify_feed, verify_model
-    from inbox_assets.cli.session import session
     from inbox_assets.home.former import former_feeds
     from inbox_assets.publishing.locked_feed import opened
 

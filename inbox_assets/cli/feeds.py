@@ -3,6 +3,7 @@
 import click
 
 from inbox_assets.cli.output import say
+from inbox_assets.cli.session import one_pass, session
 from inbox_assets.home.paths import Home
 
 
@@ -12,8 +13,6 @@ from inbox_assets.home.paths import Home
 @click.pass_obj
 def rename(home: Home, old: str, new: str) -> None:
     """Give a feed another name, with its history and its erasures."""
-    from inbox_assets.cli.passes import one_pass
-    from inbox_assets.cli.session import session
     from inbox_assets.corrections import renaming
 
     with session(home) as (inbox, project):
@@ -35,7 +34,6 @@ def rename(home: Home, old: str, new: str) -> None:
 @click.pass_obj
 def retire(home: Home, feed: str) -> None:
     """End a feed, and keep its tables, its history and its erasures."""
-    from inbox_assets.cli.session import session
     from inbox_assets.corrections import renaming
 
     with session(home) as (inbox, _):

@@ -9,19 +9,14 @@ from pathlib import Path
 import click
 
 from inbox_assets.cli.bars import Bars
+from inbox_assets.cli.output import PATH
 from inbox_assets.errors import BadFile, ConfigError
 from inbox_assets.home.paths import Home
 from inbox_assets.words import printable
 
 
 @click.command()
-@click.argument(
-    "samples",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-)
+@click.argument("samples", metavar="FILE...", nargs=-1, required=True, type=PATH)
 @click.option("--feed", metavar="NAME", help="Write the draft as feeds/NAME.yaml.")
 @click.option("--locale", help="The sender's locale, such as tr_TR.")
 @click.pass_obj

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from inbox_assets.cli.output import DAY, json_option, say
+from inbox_assets.cli.output import DAY, PATH, json_option, say
+from inbox_assets.cli.session import actor, one_pass
 from inbox_assets.errors import ConfigError
 from inbox_assets.home.paths import Home
 
@@ -21,8 +22,6 @@ WHY = click.option(
 @click.pass_obj
 def run(home: Home, feeds: tuple[str, ...], as_json: bool) -> None:
     """One pass over all that has arrived, for cron."""
-    from inbox_assets.cli.passes import one_pass
-
     with one_pass(home, partners=True) as work:
         work.run(feeds)
         work.end(as_json=as_json)
@@ -30,13 +29,7 @@ def run(home: Home, feeds: tuple[str, ...], as_json: bool) -> None:
 
 @click.command("import")
 @click.argument("feed")
-@click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option(
     "--day", type=DAY, metavar="DAY", help="The files' day, where their names do not say it."
 )
@@ -46,7 +39,6 @@ def import_(
     home: Home, feed: str, paths: tuple[Path, ...], day: datetime | None, as_json: bool
 ) -> None:
     """Load history from copies, and leave the originals alone."""
-    from inbox_assets.cli.passes import one_pass
     from inbox_assets.intake.history import import_files
 
     with one_pass(home) as work:
@@ -70,7 +62,6 @@ def import_(
 @click.pass_obj
 def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bool) -> None:
     """Rebuild days under today's feed file, as the UI's button does."""
-    from inbox_assets.cli.passes import one_pass
     from inbox_assets.intake.dating import Dating
 
     with one_pass(home) as work:
@@ -109,8 +100,6 @@ def replay(
     home: Home, feed: str, failed: bool, accept: tuple[int, ...], why: str, as_json: bool
 ) -> None:
     """Try quarantined deliveries again, or accept one as it is."""
-    from inbox_assets.cli.passes import one_pass
-    from inbox_assets.cli.session import actor
     from inbox_assets.corrections import replay as resolve
     from inbox_assets.ledger.life import State
 
@@ -142,8 +131,6 @@ def replay(
 @click.pass_obj
 def dismiss(home: Home, subject: str, day: datetime | None, why: str) -> None:
     """Mark a quarantined delivery, or a missing file, as dealt with."""
-    from inbox_assets.cli.passes import one_pass
-    from inbox_assets.cli.session import actor
     from inbox_assets.corrections import replay as resolve
     from inbox_assets.publishing.locked_feed import opened
 

@@ -12,11 +12,15 @@ import click
 
 from inbox_assets import disk
 from inbox_assets.findings import Report
-from inbox_assets.words import printable
+from inbox_assets.words import at_most, printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 JSON_WANTED = "inbox_assets.json"
 DAY = click.DateTime(["%Y-%m-%d"])
+PATH = click.Path(exists=True, path_type=Path)
+HTML = click.option(
+    "--html", is_flag=False, flag_value="-", metavar="[FILE]", help="Write one HTML page."
+)
 
 
 def json_option(command: F) -> F:
@@ -89,14 +93,12 @@ def show_table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def show_report(report: Report, *, as_json: bool, err: bool = False) -> None:
-    most = 20
     if as_json:
         click.echo(to_json(report.to_json()), err=err)
         return
-    for finding in report.findings[:most]:
-        say(f"{'warning: ' if finding.severity == 'warn' else ''}{finding}", err=err)
-    if len(report.findings) > most:
-        say(f"And {len(report.findings) - most:,} more; --json lists them.", err=err)
+    texts = [f"{'warning: ' if f.severity == 'warn' else ''}{f}" for f in report.findings]
+    for text in at_most(texts, 20, "; --json lists them"):
+        say(text, err=err)
 
 
 def write_page(target: str, name: str, **values: object) -> None:

@@ -3,22 +3,19 @@
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from inbox_assets.cli.output import say, show_report
-from inbox_assets.cli.session import session
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError, InboxError, TransientError, finding_of
 from inbox_assets.findings import Finding, Report
 from inbox_assets.health.deliveries import advice_for
-from inbox_assets.health.problem import Kind
+from inbox_assets.health.problem import Kind, Trait
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.home.paths import Home
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect_all
 from inbox_assets.ledger.delivery import OPEN, Delivery
@@ -31,18 +28,9 @@ if TYPE_CHECKING:
     from inbox_assets.orchestration.launch import Launcher
 
 _TOLD = 10
-_LEFT = (
-    Kind.WAITING,
-    Kind.ARRIVING,
-    Kind.TOO_OLD,
-    Kind.LATE,
-    Kind.NOT_READY,
-    Kind.STRAY,
-    Kind.FUTURE,
-    Kind.LOST,
-)
+_LEFT = [kind for kind in Kind if Trait.LEFT in kind.traits]
 _NO_FEED = (Kind.ORPHAN, Kind.UNWATCHED)
-"""With `_LEFT`, the problems that a pass tells of, though they are none of its deliveries'."""
+"""Every pass tells of these."""
 _KEYS = "feed day part version name reason rows_read rows_loaded rows_rejected run_id"
 
 
@@ -65,6 +53,10 @@ class Pass:
         from inbox_assets.orchestration.launch import Launcher
 
         return Launcher(self.inbox, self.project)
+
+    def close(self) -> None:
+        if "launcher" in vars(self):
+            self.launcher.close()
 
     def run(self, names: Sequence[str]) -> None:
         """Scan the feeds, and load what has arrived. With no names, all of them."""
@@ -117,10 +109,12 @@ class Pass:
 
     def finish(self) -> Report:
         """Build the models, send the alerts, and say how it all went."""
+        from inbox_assets.orchestration.look_over import look_over
+
         launcher = self.launcher
         self.findings += launcher.build_models()
         errors = [*self.errors, *launcher.errors]
-        survey, untold = launcher.look_over(well=not errors)
+        survey, untold = look_over(self.inbox, self.project, launcher.instance, well=not errors)
         self.deliveries = list(self.inbox.ledger.by_id(self._ids).values())
         findings = [*self.findings, *(f for d in self.deliveries for f in self._findings(d))]
         grave = any(finding.severity == "error" for finding in findings)
@@ -197,14 +191,3 @@ def _row(delivery: Delivery) -> dict[str, Any]:
     return {"delivery": delivery.id, "state": delivery.state} | {
         key: getattr(delivery, key) for key in _KEYS.split()
     }
-
-
-@contextmanager
-def one_pass(home: Home, *, partners: bool = False) -> Iterator[Pass]:
-    with session(home, partners=partners) as (inbox, project):
-        work = Pass(inbox, project)
-        try:
-            yield work
-        finally:
-            if "launcher" in vars(work):
-                work.launcher.close()

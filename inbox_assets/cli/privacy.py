@@ -5,9 +5,10 @@ from collections import Counter
 
 import click
 
-from inbox_assets.cli.output import json_option, say, show_json, write_page
+from inbox_assets.cli.output import HTML, json_option, say, show_json, show_table, write_page
+from inbox_assets.cli.session import actor, one_pass, session
 from inbox_assets.config.model_keys import ModelKey
-from inbox_assets.errors import TransientError
+from inbox_assets.errors import ConfigError, TransientError
 from inbox_assets.home.paths import Home
 
 
@@ -30,8 +31,6 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
     A VALUE of - is read from standard input, which keeps it out of the shell's history.
     """
     from inbox_assets import tasks
-    from inbox_assets.cli.passes import one_pass
-    from inbox_assets.cli.session import actor
     from inbox_assets.home.former import former_feeds
     from inbox_assets.privacy.erase import find, record
     from inbox_assets.publishing.locked_feed import opened
@@ -85,7 +84,6 @@ def erase(home: Home, feed: str, column: str, value: str, yes: bool, unloaded: b
 @click.pass_obj
 def prune(home: Home, feeds: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Delete what is older than `keep` says."""
-    from inbox_assets.cli.passes import one_pass
     from inbox_assets.orchestration import housekeeping
 
     with one_pass(home) as work:
@@ -112,16 +110,11 @@ def prune(home: Home, feeds: tuple[str, ...], dry_run: bool, as_json: bool) -> N
 
 
 @click.command()
-@click.option(
-    "--html", is_flag=False, flag_value="-", metavar="[FILE]", help="Write one HTML page."
-)
+@HTML
 @json_option
 @click.pass_obj
 def inventory(home: Home, html: str | None, as_json: bool) -> None:
     """Sources, personal columns, places and retention, for the record."""
-    from inbox_assets.cli.output import show_table
-    from inbox_assets.cli.session import session
-    from inbox_assets.errors import ConfigError
     from inbox_assets.privacy.inventory import inventory as gather
 
     with session(home) as (inbox, project):

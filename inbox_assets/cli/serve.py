@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from inbox_assets.cli.output import say
+from inbox_assets.cli.session import session
 from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import Busy, ConfigError
 from inbox_assets.home.paths import Home
@@ -25,7 +26,6 @@ def serve(home: Home, host: str, port: int) -> None:
 
 
 def serve_home(home: Home, host: str, port: int, then: Callable[[str], object] = str) -> None:
-    from inbox_assets.cli.session import session
     from inbox_assets.orchestration import runs
     from inbox_assets.serving import instance
     from inbox_assets.serving import serve as dagster
@@ -80,7 +80,6 @@ def _metrics(home: Home, host: str, wanted: int | None, default: int) -> Iterato
 @click.pass_obj
 def worker(home: Home, concurrency: int) -> None:
     """Take loads from `serve`, as one of several machines."""
-    from inbox_assets.cli.session import session
     from inbox_assets.serving import cluster, instance
 
     with session(home) as (_, project):

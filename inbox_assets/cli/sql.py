@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from inbox_assets.cli.output import show_table, to_json
+from inbox_assets.cli.session import session
 from inbox_assets.errors import ConfigError
 from inbox_assets.home.paths import Home
 
@@ -22,8 +23,6 @@ def sql(home: Home, query: str, as_json: bool) -> None:
     from inbox_assets.warehouse.sql import connect
 
     if prepared_errors(home, home.stamp()) is None:
-        from inbox_assets.cli.session import session
-
         with session(home):
             pass
     try:

@@ -11,6 +11,7 @@ import click
 
 from inbox_assets.cli.output import say
 from inbox_assets.cli.serve import HOST, PORT, serve_home
+from inbox_assets.cli.session import one_pass, session
 from inbox_assets.clock import Clock
 from inbox_assets.errors import ConfigError, TransientError
 from inbox_assets.home.paths import Home
@@ -22,8 +23,6 @@ _STARTER = Path(__file__).parents[1] / "starter"
 @click.pass_obj
 def init(home: Home) -> None:
     """Start a home, with a feed file to edit. It overwrites nothing."""
-    from inbox_assets.cli.session import session
-
     wanted = {"inbox.yaml": "inbox.yaml"} | (
         {} if home.feed_files() else {"feeds/orders.yaml": "orders.yaml"}
     )
@@ -48,7 +47,6 @@ def init(home: Home) -> None:
 @click.pass_obj
 def demo(home: Home, no_serve: bool, host: str, port: int) -> None:
     """Fill an empty home with sample feeds, load them, and serve."""
-    from inbox_assets.cli.passes import one_pass
     from inbox_assets.demo import fill
 
     if not (home.demo / "filled").exists():

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inbox_assets.cli.output import json_option, say, show_json, write_page
+from inbox_assets.cli.output import HTML, json_option, say, show_json, write_page
+from inbox_assets.cli.session import session
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.paths import Home
-from inbox_assets.words import printable
+from inbox_assets.words import at_most, printable
 
 if TYPE_CHECKING:
     from inbox_assets.health.survey import Survey
@@ -54,16 +55,13 @@ _OF_A_KIND = 10
 @click.option(
     "--all", "everything", is_flag=True, help=f"List more than {_OF_A_KIND} problems of a kind."
 )
-@click.option(
-    "--html", is_flag=False, flag_value="-", metavar="[FILE]", help="Write one HTML page."
-)
+@HTML
 @json_option
 @click.pass_obj
 def status(home: Home, count: int, everything: bool, html: str | None, as_json: bool) -> None:
     """What is loaded, waiting, late, quarantined or stale, and why."""
     from zoneinfo import ZoneInfo
 
-    from inbox_assets.cli.session import session
     from inbox_assets.health import outbox
     from inbox_assets.health.survey import survey
 
@@ -125,13 +123,8 @@ def _problems(problems: Sequence[Problem], most: int) -> None:
         groups.setdefault((problem.severity == "warn", problem.title), []).append(problem)
     for (mild, title), own in sorted(groups.items(), key=lambda group: group[0][0]):
         click.secho(f"\n{printable(title)}", bold=True, fg=None if mild else "red")
-        for problem in own[:most]:
-            say(
-                "\n".join(
-                    [f"  {problem}", *(f"    {line}" for line in problem.advice.splitlines())]
-                )
-            )
-        if len(own) > most:
-            say(f"  And {len(own) - most:,} more; --all lists them.")
+        texts = ["\n    ".join([str(problem), *problem.advice.splitlines()]) for problem in own]
+        for text in at_most(texts, most, "; --all lists them"):
+            say(f"  {text}")
     if all(mild for mild, _ in groups):
         say("\nNothing needs a person.")

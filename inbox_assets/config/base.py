@@ -3,13 +3,13 @@
 import re
 import unicodedata
 import zoneinfo
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 T = TypeVar("T")
 
@@ -17,9 +17,26 @@ T = TypeVar("T")
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
+    @classmethod
+    def in_full(cls, value: Any) -> Any:
+        """Its keys, where it may be written in a shorter way."""
+        return value
+
+    def problems(self) -> Iterable["KeyProblem"]:
+        """What is wrong with its keys together. The first is told."""
+        return ()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _validate(cls, written: Any, validate: Callable[[Any], Self]) -> Self:
+        section = validate(cls.in_full(written))
+        for problem in section.problems():
+            raise problem
+        return section
+
 
 class KeyProblem(ValueError):
-    """Raised by a section's validator to blame a key below it, so that its line is shown."""
+    """Blames a key below a section, so that its line is shown."""
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)

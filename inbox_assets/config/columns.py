@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from decimal import Context, Decimal, Inexact, InvalidOperation
-from typing import Any, Literal, Self
+from itertools import chain
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import KeyProblem, Many, Regex, Section
 from inbox_assets.config.time_format import fault_in
@@ -106,20 +107,16 @@ class Column(Section):
                 return datetime.fromisoformat(text)
         raise ValueError(text)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.name.startswith("_"):
-            raise KeyProblem(
+            yield KeyProblem(
                 "names that start with _ are reserved; choose another, and list this one in "
                 "`aliases`",
                 "name",
             )
         if self.scale > self.digits:
-            raise KeyProblem("must not be more than `precision`", "scale")
-        for problems in (self._misfits(), self._bad_spellings(), self._bad_rules()):
-            for problem in problems:
-                raise problem
-        return self
+            yield KeyProblem("must not be more than `precision`", "scale")
+        yield from chain(self._misfits(), self._bad_spellings(), self._bad_rules())
 
     def _misfits(self) -> Iterator[KeyProblem]:
         for key, types in _FITS.items():

@@ -1,10 +1,11 @@
 """The `expect` section: when a feed is due, and which parts make a day complete."""
 
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, Literal, Self
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import Duration, KeyProblem, Many, Regex, Section
 from inbox_assets.config.calendar import Days, DaysKey, Holiday, TimeOfDay, is_holiday
@@ -16,9 +17,8 @@ class Part(Section):
     first: date = date.min
     last: date = date.max
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
 
 
@@ -36,20 +36,17 @@ class Expect(Section):
     manifest: Regex | None = None
     incomplete: Literal["wait", "publish"] = "wait"
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         if isinstance(value, dict) and value.get("parts") == "sequence":
             return {"sequence": "daily"} | value | {"parts": []}
         return value
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.parts and self.sequence:
-            raise KeyProblem("goes with `parts: sequence`, not with a list of parts", "sequence")
+            yield KeyProblem("goes with `parts: sequence`, not with a list of parts", "sequence")
         if self.by and self.ready_by and self.ready_by < self.by:
-            raise KeyProblem("must not be earlier than `by`", "ready_by")
-        return self
+            yield KeyProblem("must not be earlier than `by`", "ready_by")
 
     def parts_due(self, day: date) -> list[str]:
         return [

@@ -3,14 +3,13 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
 from inbox_assets.config.base import Locale, Section, TimeZone
 from inbox_assets.config.columns import Column, FieldSpec
@@ -22,7 +21,7 @@ from inbox_assets.config.limits import Limits
 from inbox_assets.config.settings import Settings
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.config.table import Table
-from inbox_assets.config.yaml_file import YamlFile
+from inbox_assets.config.yaml_file import YamlFile, read_text
 from inbox_assets.errors import ConfigError
 
 RESERVED = ("inbox", "models", "warehouse", "main", "temp", "system", "information_schema")
@@ -48,27 +47,17 @@ class _Head(Section):
     keep: Keep = Field(default_factory=Keep)
 
 
-@dataclass(frozen=True)
-class Feed:
+class Feed(_Head):
+    """With the home's settings filled in. A single table is named by the empty string."""
+
     name: str
     root: Path
     """What relative paths in the feed file are relative to: the home."""
-    start: date
-    description: str | None
     timezone: str
-    locale: str | None
-    source: SourceConfig
-    files: Files
-    format: Format
-    fields: dict[str, FieldSpec]
-    tables: dict[str, Table]
-    """By name. The table of a feed that has only one is named by the empty string."""
-    expect: Expect | None
-    keep: Keep
     limits: Limits
     connections: int
     """How many scans and loads may use its server at once."""
-    file: YamlFile
+    file: InstanceOf[YamlFile]
     text: str
 
     @property
@@ -127,10 +116,6 @@ class Feed:
         column, keys = self.files.day_from, [{*table.key} for table in self.tables.values()]
         return bool(column) and any(key and not key & {"_day", column} for key in keys)
 
-    def table_path(self, table: str, *keys: str | int) -> tuple[str | int, ...]:
-        """Where a table's key stands in the file, for `file.error`."""
-        return ("tables", table, *keys) if table else keys
-
 
 def check_name(name: str, label: str) -> None:
     if name.lower() in (*RESERVED, "pg_catalog"):
@@ -140,6 +125,10 @@ def check_name(name: str, label: str) -> None:
             f"{label}: the name must start with a letter, and hold only A to Z, digits and _. "
             "Rename the file."
         )
+
+
+def read_feed(path: Path, label: str, name: str, root: Path, settings: Settings) -> Feed:
+    return parse_feed(read_text(path, label), name, root, settings, label)
 
 
 def parse_feed(
@@ -157,22 +146,13 @@ def parse_feed(
             for key, spec in fields.items()
         }
     head = file.parse(_Head, data)
-    tables = _tables(file, head)
+    own: dict[str, Any] = dict(head) | {"tables": _tables(file, head)}
+    own |= {key: own[key] or getattr(settings, key) for key in ("timezone", "locale")}
     _check_parts(file, head)
-    return Feed(
+    return Feed.model_construct(
+        **own,
         name=name,
         root=root,
-        start=head.start,
-        description=head.description,
-        timezone=head.timezone or settings.timezone,
-        locale=head.locale or settings.locale,
-        source=head.source,
-        files=head.files,
-        format=head.format,
-        fields=head.fields,
-        tables=tables,
-        expect=head.expect,
-        keep=head.keep,
         limits=settings.limits,
         connections=settings.connections_per_server,
         file=file,

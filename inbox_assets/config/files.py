@@ -1,10 +1,11 @@
 """The `files` section: which names belong to a feed, and what a name says."""
 
 import re
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import Duration, KeyProblem, Many, Offset, Regex, Section
 from inbox_assets.config.calendar import Poll
@@ -35,9 +36,8 @@ class Companion(Section):
         words = {"name": primary, "stem": primary.rsplit(".", 1)[0]} | groups
         return re.sub(r"\{(.*?)\}", lambda word: words.get(word[1], ""), self.name)
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         return {"name": "{name}" + value if value.startswith(".") else value}
@@ -63,8 +63,7 @@ class Files(Section):
     def has(self, group: str) -> bool:
         return group in self.regex.groupindex
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         sample = date(2026, 11, 23)
         for form in self.day_format:
             try:
@@ -72,12 +71,11 @@ class Files(Section):
             except (ValueError, re.error):
                 read = None
             if read not in (sample, sample.replace(day=1)):
-                raise KeyProblem(
+                yield KeyProblem(
                     f'"{form}" does not spell a day; write it like %Y%m%d', "day_format"
                 )
         if self.companion:
             known = {"name", "stem", *self.regex.groupindex}
             if unknown := set(re.findall(r"\{(.*?)\}", self.companion.name)) - known:
                 choices = ", ".join(f"{{{name}}}" for name in sorted(known))
-                raise KeyProblem(f"{{{min(unknown)}}} is not known; use {choices}", "companion")
-        return self
+                yield KeyProblem(f"{{{min(unknown)}}} is not known; use {choices}", "companion")

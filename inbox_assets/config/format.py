@@ -1,9 +1,10 @@
 """The `format` section: what the user states about a file, over what the file suggests."""
 
 import codecs
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator
 
 from inbox_assets.config.base import KeyProblem, Many, Regex, Section
 
@@ -71,10 +72,8 @@ class Format(Section):
     json_schema: str | None = None
     pgp: Pgp | None = None
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.delimiter == ('"' if self.quote is None else self.quote):
-            raise KeyProblem("must differ from `quote`", "delimiter")
+            yield KeyProblem("must differ from `quote`", "delimiter")
         if self.decimal and self.decimal == self.thousands:
-            raise KeyProblem("must differ from `decimal`", "thousands")
-        return self
+            yield KeyProblem("must differ from `decimal`", "thousands")

@@ -1,10 +1,11 @@
 """The `gates` and `summary` sections of a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator
 
 from inbox_assets.config.base import KeyProblem, Many, Section, Share, share
 from inbox_assets.findings import Severity
@@ -41,11 +42,9 @@ class RowsGate(Gate):
     min: int | None = Field(None, ge=0)
     max: int | None = Field(None, ge=0)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise KeyProblem("is more than `max`, so no file could pass", "min")
-        return self
+            yield KeyProblem("is more than `max`, so no file could pass", "min")
 
 
 class RejectedGate(Gate):
@@ -61,28 +60,24 @@ class ChangeGate(Gate):
     drop: Share | None = None
     rise: Share | None = None
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.drop is None and self.rise is None:
-            raise KeyProblem("needs `drop` or `rise`, such as `drop: 90%`")
-        return self
+            yield KeyProblem("needs `drop` or `rise`, such as `drop: 90%`")
 
 
 class DayGate(Gate):
     column: str
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         return {"column": value} if isinstance(value, str) else value
 
 
 class TotalsGate(Gate):
     equations: Many[str] = Field(min_length=1)
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         return {"equations": value} if isinstance(value, str | list) else value
 
 

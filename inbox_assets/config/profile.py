@@ -1,21 +1,21 @@
 """An SFTP delivery profile: a hand-over described in JSON."""
 
 import difflib
-import json
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from inbox_assets.config.base import KeyProblem, Section
 from inbox_assets.config.java_regex import compile_java
 from inbox_assets.config.source import SourceConfig
-from inbox_assets.config.yaml_file import read_text
+from inbox_assets.config.yaml_file import read_json
 from inbox_assets.errors import ConfigError
 
 PASSPHRASE_ENV = "INBOX_SFTP_PASSPHRASE"
@@ -70,25 +70,23 @@ class ProfileKeys(Section):
     def inbox(self) -> str:
         return self.remote_directory or posixpath.dirname(self.remote_path or "") or "."
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         for key, version in _SINCE_VERSION.items():
             if self.version < version and getattr(self, key) is not None:
-                raise KeyProblem(f"needs `version` {version} or later", to_camel(key))
+                yield KeyProblem(f"needs `version` {version} or later", to_camel(key))
         if self.version > 1 and self.remote_path:
-            raise KeyProblem("belongs to version 1; use `remoteDirectory`", "remotePath")
+            yield KeyProblem("belongs to version 1; use `remoteDirectory`", "remotePath")
         for key in ("remote_path",) if self.version == 1 else ("remote_directory", "file_pattern"):
             if not getattr(self, key):
-                raise KeyProblem("is missing", to_camel(key))
+                yield KeyProblem("is missing", to_camel(key))
         if self.companion_pattern and not self.delivery_id_pattern:
-            raise KeyProblem("is missing; it pairs a file with its companion", "deliveryIdPattern")
+            yield KeyProblem("is missing; it pairs a file with its companion", "deliveryIdPattern")
         ids = self.delivery_id_pattern
         if ids and "deliveryId" not in compile_java(ids).groupindex:
-            raise KeyProblem("needs a group written (?<deliveryId>...)", "deliveryIdPattern")
+            yield KeyProblem("needs a group written (?<deliveryId>...)", "deliveryIdPattern")
         claim = self.claim_remote_directory
         if claim and posixpath.normpath(claim) == posixpath.normpath(self.inbox):
-            raise KeyProblem("must differ from `remoteDirectory`", "claimRemoteDirectory")
-        return self
+            yield KeyProblem("must differ from `remoteDirectory`", "claimRemoteDirectory")
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,7 @@ class Profile:
 
 
 def load_profile(path: Path) -> Profile:
-    keys = _parse(read_text(path, str(path)), path.name)
+    keys = _parse(path, path.name)
     try:
         connection = SourceConfig(
             type="sftp",
@@ -128,19 +126,14 @@ def _beside(profile: Path, key: str, value: str) -> str:
     return str(found)
 
 
-def _parse(text: str, label: str) -> ProfileKeys:
+def _parse(path: Path, label: str) -> ProfileKeys:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         names = [name for name, _ in pairs]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ConfigError(f"{label}: `{twice[0]}` is set twice; keep one.")
         return {name: value for name, value in pairs if name not in _NOTES and value is not None}
 
-    try:
-        data = json.loads(text, object_pairs_hook=once_each)
-    except json.JSONDecodeError as error:
-        raise ConfigError(
-            f"{label}, line {error.lineno}: this is not valid JSON: {error.msg}."
-        ) from None
+    data = read_json(path, label, object_pairs_hook=once_each)
     if not isinstance(data, dict):
         raise ConfigError(f"{label}: a profile is one JSON object.")
     try:

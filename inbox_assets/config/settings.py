@@ -1,10 +1,11 @@
 """`inbox.yaml`: what holds for the whole home."""
 
 import os
+from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import Duration, KeyProblem, Locale, Many, Section, TimeZone, Variable
 from inbox_assets.config.limits import Limits
@@ -18,16 +19,13 @@ class Address(Section):
     url: str | None = None
     url_env: Variable | None = None
 
-    @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, value: Any) -> Any:
+    def in_full(cls, value: Any) -> Any:
         return {"url": value} if isinstance(value, str) else value
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if bool(self.url) == bool(self.url_env):
-            raise KeyProblem("needs either `url` or `url_env`")
-        return self
+            yield KeyProblem("needs either `url` or `url_env`")
 
     def resolve(self) -> str:
         if url := self.url or os.environ.get(self.url_env or ""):
@@ -70,8 +68,6 @@ class Settings(Section):
     def ledger_url(self) -> str | None:
         return self.ledger.resolve() if self.ledger else None
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         if self.broker and not self.ledger:
-            raise KeyProblem("needs `ledger` too: workers share a ledger in Postgres", "broker")
-        return self
+            yield KeyProblem("needs `ledger` too: workers share a ledger in Postgres", "broker")

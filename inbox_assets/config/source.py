@@ -1,10 +1,11 @@
 """The `source` section: where a feed's files arrive."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import Duration, KeyProblem, Many, Regex, Section, Variable
 
@@ -76,52 +77,49 @@ class SourceConfig(Section):
             return self.after == "move"
         return self.type == "folder" or self.profile is not None
 
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
+    def problems(self) -> Iterator[KeyProblem]:
         fields = type(self).model_fields
         given = [key for key, field in fields.items() if getattr(self, key) != field.default]
         allowed = ("type", "path", "after", *_KEYS[self.type])
         for key in given:
             if key not in allowed:
-                raise KeyProblem(
+                yield KeyProblem(
                     f"does not apply where `type` is {self.type}. "
                     f"The keys there are {', '.join(allowed)}",
                     key,
                 )
             if self.profile and key not in ("type", "profile", "after"):
-                raise KeyProblem("comes from the profile; remove it here", key)
+                yield KeyProblem("comes from the profile; remove it here", key)
         for key in () if self.profile else _NEEDED[self.type]:
             if not getattr(self, key):
-                raise KeyProblem(f"is missing; a source of type {self.type} needs it", key)
-        return self
+                yield KeyProblem(f"is missing; a source of type {self.type} needs it", key)
+        yield from self._bad_values()
 
-    @model_validator(mode="after")
-    def _check_values(self) -> Self:
+    def _bad_values(self) -> Iterator[KeyProblem]:
         if self.after == "move" and self.type in _CANNOT_MOVE:
-            raise KeyProblem(f"must be leave: {_CANNOT_MOVE[self.type]}", "after")
+            yield KeyProblem(f"must be leave: {_CANNOT_MOVE[self.type]}", "after")
         for key in _PLACES:
             if (place := getattr(self, key)) is None:
                 continue
             if not self.moves:
-                raise KeyProblem("is only used with `after: move`", key)
+                yield KeyProblem("is only used with `after: move`", key)
             if place.rstrip("/") in ("", ".", (self.path or "").rstrip("/")):
-                raise KeyProblem("must be a directory other than `path`", key)
+                yield KeyProblem("must be a directory other than `path`", key)
         if self.host and (re.search(r"[/@\\\s]", self.host) or self.host.count(":") == 1):
-            raise KeyProblem(
+            yield KeyProblem(
                 "must be a bare name or address; the rest goes in `port`, `username` and `path`",
                 "host",
             )
         if self.endpoint and not re.fullmatch(r"https?://[^@\s/]+(/\S*)?", self.endpoint):
-            raise KeyProblem("must be a URL with no login, like https://s3.example.com", "endpoint")
+            yield KeyProblem("must be a URL with no login, like https://s3.example.com", "endpoint")
         if self.bucket and "/" in self.bucket:
-            raise KeyProblem("must be the bucket's bare name; the prefix goes in `path`", "bucket")
+            yield KeyProblem("must be the bucket's bare name; the prefix goes in `path`", "bucket")
         if bool(self.access_key_env) != bool(self.secret_key_env):
             absent = "secret_key_env" if self.access_key_env else "access_key_env"
-            raise KeyProblem("is missing; name both keys, or neither", absent)
+            yield KeyProblem("is missing; name both keys, or neither", absent)
         if self.type == "ftps" and self.tls == "none":
-            raise KeyProblem("must be explicit or implicit; `type: ftp` has no TLS", "tls")
+            yield KeyProblem("must be explicit or implicit; `type: ftp` has no TLS", "tls")
         if not all(re.fullmatch(r"[^@\s<>]*@[^@\s<>]+", sender) for sender in self.sender):
-            raise KeyProblem("must be bare addresses, or domains like '@example.com'", "sender")
+            yield KeyProblem("must be bare addresses, or domains like '@example.com'", "sender")
         if not self.timeout:
-            raise KeyProblem("must be more than 0s", "timeout")
-        return self
+            yield KeyProblem("must be more than 0s", "timeout")

@@ -1,9 +1,8 @@
 """One table of a feed: its columns, key, gates and summary."""
 
 from collections.abc import Iterator
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from inbox_assets.config.base import KeyProblem, Many, Regex, Section, fold
 from inbox_assets.config.columns import Column
@@ -28,13 +27,7 @@ class Table(Section):
     def column(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for problem in self._problems():
-            raise problem
-        return self
-
-    def _problems(self) -> Iterator[KeyProblem]:
+    def problems(self) -> Iterator[KeyProblem]:
         owners: dict[str, int] = {}
         for index, column in enumerate(self.columns):
             for name in (column.name, *column.aliases):

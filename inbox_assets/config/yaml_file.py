@@ -1,6 +1,7 @@
 """Read a YAML file into a section, and say by line what is wrong with it."""
 
 import difflib
+import json
 import typing
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +39,15 @@ def read_text(path: Path, label: str) -> str:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{label}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_json(path: Path, label: str, **options: Any) -> Any:
+    try:
+        return json.loads(read_text(path, label), **options)
+    except json.JSONDecodeError as error:
+        raise ConfigError(
+            f"{label}, line {error.lineno}: this is not valid JSON: {error.msg}."
+        ) from None
 
 
 class YamlFile:

@@ -1,6 +1,5 @@
 """A backfill: bring days to what today's feed file makes of the deliveries that have passed."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -10,6 +9,7 @@ from inbox_assets.config.layers import Layer
 from inbox_assets.corrections.rebuilding import Rebuilder
 from inbox_assets.errors import Damaged
 from inbox_assets.intake.archive import archived
+from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import Delivery, in_order
 from inbox_assets.loading.load import batches
 from inbox_assets.publishing.locked_feed import LockedFeed
@@ -29,7 +29,7 @@ def rebuild(locked: LockedFeed, first: date, last: date) -> None:
             changes.passed((delivery.part for delivery in batch), *batch[0].span)
             for delivery in (changes.delivery(each.id) for each in batch):
                 stands = bool(changes.slots_of(delivery))
-                due = stands or rebuilder.lacks_rows(delivery)
+                due = stands or rebuilder.surroundings.gaps(delivery)
                 if due and (found := rebuilder.decide(delivery, looks_back=stands)):
                     note = "rebuilt" if found[0].passed else found[0].delivery.reason
                     publication.apply(delivery, *found, note)
@@ -51,9 +51,7 @@ def _require_sources(locked: LockedFeed, passed: list[Delivery]) -> None:
                 f"The raw rows of {delivery.label} are lost, and its file is no longer kept, so "
                 "nothing was rebuilt. Put either back from a backup. Or ask for the file again, "
                 "and accept it when it is skipped as a duplicate. To give up its rows: "
-                f"inbox-assets rollback {delivery.feed} {delivery.day}"
-                + f" --part {shlex.quote(delivery.part)}"
-                * bool(delivery.part)
+                + rollback_command(delivery, delivery.day)
             )
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -17,9 +17,12 @@ from inbox_assets.errors import BadFile
 from inbox_assets.findings import Finding, Report
 from inbox_assets.gates.gatekeeper import Context, Gatekeeper
 from inbox_assets.gates.history import History
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake import naming
+from inbox_assets.intake.claim import Arrival
 from inbox_assets.ledger.delivery import Delivery, File
 from inbox_assets.loading.decide import decide
+from inbox_assets.loading.decider import Decider
 from inbox_assets.loading.judging import judge
 from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.publishing.decision import Decision
@@ -30,16 +33,13 @@ from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.words import printable
 
-if TYPE_CHECKING:
-    from inbox_assets.home.inbox import Inbox
-
 OnRows = Callable[[str, pa.RecordBatch], None]
 _LATEST = 2**62
 """The id of a delivery that would come after all others."""
 
 
 @contextmanager
-def dry_reader(feed: Feed, inbox: "Inbox | None", today: date) -> Iterator[Reader]:
+def dry_reader(feed: Feed, inbox: Inbox | None, today: date) -> Iterator[Reader]:
     """A reader whose spools are outside the home, and gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
         engine = Engine(sql.connect, feed.timezone, Path(scratch))
@@ -50,7 +50,7 @@ def check_file(
     feed: Feed,
     path: Path,
     *,
-    inbox: "Inbox | None" = None,
+    inbox: Inbox | None = None,
     on_rows: OnRows | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Report:
@@ -58,7 +58,9 @@ def check_file(
     now, name = (inbox.clock if inbox else Clock()).now(), printable(path.name)
     identity, notes = _identify(feed, path, now)
     today = feed.day_of(now)
-    delivery = _as_claimed(feed, path, identity or naming.Identity(today, "", "name", None), now)
+    who = identity or naming.Identity(today, "", "name", None)
+    file = File(_below_source(feed, path), path.stat().st_size, modified=0)
+    delivery = Arrival((file,), who, now).delivery(feed, who.version or 0, _LATEST)
     metadata: dict[str, Any] = {"feed": feed.name, "file": name}
     with dry_reader(feed, inbox, today) as reader:
         gatekeeper = Gatekeeper(feed, reader.engine)
@@ -68,14 +70,8 @@ def check_file(
         except BadFile as error:
             return Report("INVALID", (error.finding, *notes), metadata)
         if inbox and identity:
-            decision = _in_a_home(
-                inbox,
-                reader,
-                gatekeeper,
-                replace(delivery, sha256=disk.digest(path)),
-                reading,
-                notes,
-            )
+            delivery = replace(delivery, sha256=disk.digest(path))
+            decision = _in_a_home(inbox, reader, delivery, reading, notes)
         else:
             judged = judge(gatekeeper, delivery, reading, Context(knows_day=identity is not None))
             comparison = Comparison(feed, reading, Around(now), None)
@@ -93,45 +89,11 @@ def check_file(
     return Report("INVALID" if decision.delivery.needs_review else "VALID", findings, metadata)
 
 
-def _as_claimed(feed: Feed, path: Path, identity: naming.Identity, now: datetime) -> Delivery:
-    file = File(_below_source(feed, path), path.stat().st_size, 0)
-    return Delivery(
-        id=_LATEST,
-        feed=feed.name,
-        name=printable(path.name),
-        files=(file,),
-        size=file.size,
-        day=identity.day,
-        last_day=identity.day,
-        part=identity.part,
-        naming=identity.naming,
-        version=identity.version or 0,
-        version_in_name=identity.version is not None,
-        arrived_at=now,
-        claim="move",
-        named_by=feed.naming,
-        dated_by=feed.dating,
-    )
-
-
 def _in_a_home(
-    inbox: "Inbox",
-    reader: Reader,
-    gatekeeper: Gatekeeper,
-    delivery: Delivery,
-    reading: Reading,
-    notes: list[Finding],
+    inbox: Inbox, reader: Reader, delivery: Delivery, reading: Reading, notes: list[Finding]
 ) -> Decision:
-    from inbox_assets.intake.dating import Dating
-    from inbox_assets.loading.decider import Decider
-    from inbox_assets.publishing.day_changes import DayChanges
-
-    feed = reader.feed
-    changes = DayChanges(inbox.ledger, feed.name)
-    # A load would first mark those whose days an edit has left alone, and move the others.
-    for same in Dating(inbox.ledger, feed).sort()[1]:
-        changes.know(replace(same, dated_by=feed.dating))
-    decider = Decider(inbox, feed, reader.engine, changes)
+    feed, gatekeeper = reader.feed, Gatekeeper(reader.feed, reader.engine)
+    decider = Decider.dry(inbox, feed, reader.engine)
     if others := decider.surroundings.misplaced(delivery):
         message = f"It is not compared with {others[0].label}, which a load would first move."
         notes.append(Finding("misplaced", message, "warn", delivery.name))
@@ -166,7 +128,7 @@ def _identify(
         naming.check_day(feed, identity.day, now)
     except naming.NotClaimable as why:
         message = f"Under this name it would stay in the inbox. {why}"
-        return None, [Finding(why.code, message, "warn", printable(path.name))]
+        return None, [Finding(why.finding.code, message, "warn", printable(path.name))]
     return identity, []
 
 

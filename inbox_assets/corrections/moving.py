@@ -125,7 +125,7 @@ class _Mover:
         if not feed.files.day_from and slots:
             self._require_room(placed)
         reread = None
-        if slots or feed.files.day_from or rebuilder.lacks_rows(placed):
+        if slots or feed.files.day_from or rebuilder.surroundings.gaps(placed):
             try:
                 reread = rebuilder.read(was, day, slots, looks_back=False)
             except BadFile:
@@ -144,11 +144,8 @@ class _Mover:
         return None
 
     def _require_room(self, placed: Delivery) -> None:
-        try:
-            naming.check_day(self._feed, placed.day, self._locked.inbox.clock.now())
-        except naming.NotClaimable as why:
-            raise BadFile(why.code, str(why)) from None
-        for other in self._rebuilder.decider.surroundings.misplaced(placed):
+        naming.check_day(self._feed, placed.day, self._locked.inbox.clock.now())
+        for other in self._rebuilder.surroundings.misplaced(placed):
             command = backfill_command(self._feed.name, other.span)
             raise BadFile("misplaced", f"{other.label} has to move first: {command}")
 

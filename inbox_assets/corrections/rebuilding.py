@@ -12,11 +12,9 @@ from inbox_assets.gates.history import History
 from inbox_assets.intake.archive import archived
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Slot
-from inbox_assets.ledger.windows import Windows, without
 from inbox_assets.loading.decide import refuse
 from inbox_assets.loading.decider import Decider
 from inbox_assets.loading.judging import Judged, judge
-from inbox_assets.loading.layout import Layout, lay_out
 from inbox_assets.loading.standing import as_read
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.publishing.publication import Publication
@@ -36,26 +34,10 @@ class Rebuilder:
 
     def __init__(self, publication: Publication) -> None:
         locked = self._locked = publication.locked
-        self._publication, self._changes, self._feed = (
-            publication,
-            publication.changes,
-            locked.feed,
-        )
+        self._publication, self._changes, self._feed = publication, publication.changes, locked.feed
         self.decider = Decider(locked.inbox, locked.feed, locked.engine, self._changes)
+        self.surroundings = self.decider.surroundings
         self._stored = StoredRows(locked.inbox, locked.feed)
-
-    def layout(self, delivery: Delivery) -> Layout:
-        return lay_out(delivery, self.decider.surroundings.rivals(delivery))
-
-    def lacks_rows(self, delivery: Delivery) -> bool:
-        """Whether it covers something that nothing later does, and does not stand there."""
-        stands: dict[date, Windows] = {s.day: s.windows for s in self._changes.slots_of(delivery)}
-        closed = self.decider.surroundings.closed(delivery) - stands.keys()
-        return any(
-            without(windows, stands.get(day, ()))
-            for day, windows in self.layout(delivery).own.items()
-            if day not in closed
-        )
 
     def read(
         self, delivery: Delivery, day: date, slots: list[Slot], *, looks_back: bool
@@ -69,7 +51,7 @@ class Rebuilder:
         else:
             return None
         self._publication.keep(reading)
-        whole = bool(paths) or self._is_whole(delivery, slots)
+        whole = bool(paths) or delivery.is_whole(len(slots))
         # Without the file, some rows may be gone, and what was said of their totals stands.
         as_before = () if paths or (whole and not delivery.rows_erased) else ("rows", "totals")
         context = Context(History(locked.inbox, self._feed) if looks_back else None)
@@ -114,11 +96,6 @@ class Rebuilder:
             )
         read = as_read(self._feed, delivery, reading)
         learns = delivery.cover.first is None and read.span == delivery.span
-        return read if learns and self._is_whole(delivery, slots) else delivery, {
+        return read if learns and delivery.is_whole(len(slots)) else delivery, {
             *delivery.days
         } - days
-
-    @staticmethod
-    def _is_whole(delivery: Delivery, slots: list[Slot]) -> bool:
-        cut = delivery.replaced_by or delivery.cover.yields_to or delivery.cover.narrowed
-        return len(slots) == len(delivery.days) and not cut

@@ -7,12 +7,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from inbox_assets import disk
+from inbox_assets.errors import disk_faults
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.archive import REPORTS, unknown_files
 from inbox_assets.ledger.records import Erasure
 from inbox_assets.storage.damage import damage, forgotten_erasures
 from inbox_assets.storage.journal import recover
-from inbox_assets.storage.owning import disk_faults
 from inbox_assets.storage.upgrade import note_gaps
 
 _MARK = re.compile(r"~\d+(-\d+)?(?=(\.[^.]*)?$)")

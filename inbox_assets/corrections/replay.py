@@ -12,7 +12,6 @@ from inbox_assets.intake.versions import as_it_is, is_edited, next_version
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery, Outcome, in_order
 from inbox_assets.ledger.life import State, Step
-from inbox_assets.ledger.records import Day
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 
@@ -100,9 +99,9 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
 def excuse(locked: LockedFeed, day: date) -> None:
     """Stop waiting for what a day lacks, and publish its summary from the parts that came."""
     inbox, name = locked.inbox, locked.feed.name
-    known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
+    known = inbox.ledger.day(name, day)
     with inbox.ledger.change(inbox.clock.now()) as changes:
-        changes.put_days([replace(known, excused=True)])
+        changes.put([replace(known, excused=True)])
     publication = Publication(locked)
     publication.summarise.add(day)
     publication.commit()

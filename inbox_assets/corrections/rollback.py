@@ -120,11 +120,7 @@ class _Refusal(ConfigError):
 
 def _take_out(publication: Publication, out: Sequence[Delivery]) -> list[Delivery]:
     """Returns the deliveries whose rows come back."""
-    locked, changes, rebuilder = (
-        publication.locked,
-        publication.changes,
-        Rebuilder(publication),
-    )
+    locked, changes, rebuilder = publication.locked, publication.changes, Rebuilder(publication)
     ids, restored = {delivery.id for delivery in out}, []
     for delivery in out:
         publication.pending_events.update((day, "checks") for day in delivery.days)
@@ -140,11 +136,11 @@ def _take_out(publication: Publication, out: Sequence[Delivery]) -> list[Deliver
         delivery = with_cover(changes.delivery(was.id), yields_to=yields_to, wholly_under=under)
         unknown = delivery.cover.narrowed or delivery.dated_by != locked.feed.dating
         named = ids & {*was.replaced_by}
-        if (named and unknown) or (not unknown and rebuilder.lacks_rows(delivery)):
+        if (named and unknown) or (not unknown and rebuilder.surroundings.gaps(delivery)):
             if _restore(publication, rebuilder, delivery):
                 restored.append(delivery)
         elif named or delivery.cover != was.cover:
-            hiders = {other.id for other in rebuilder.layout(delivery).hiders}
+            hiders = {other.id for other in rebuilder.surroundings.layout(delivery).hiders}
             replaced_by = tuple(sorted({*was.replaced_by, *hiders} - ids))
             publication.update(delivery, cover=delivery.cover, replaced_by=replaced_by)
     return restored[::-1]
@@ -159,7 +155,7 @@ def _restore(publication: Publication, rebuilder: Rebuilder, delivery: Delivery)
             "Nothing was rolled back. Ask the sender for it again."
         )
     day = Dating(locked.ledger, feed).day(delivery)
-    if others := rebuilder.decider.surroundings.misplaced(replace(delivery, day=day)):
+    if others := rebuilder.surroundings.misplaced(replace(delivery, day=day)):
         command = backfill_command(feed.name, (day for other in others for day in other.span))
         raise _Refusal(
             f"{feed.file.label} gives other days now, so nothing was rolled back. First: {command}"

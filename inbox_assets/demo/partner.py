@@ -13,10 +13,9 @@ def supplier(home: Home) -> Iterator[int]:
     noted = home.demo / "port"
     (home.demo / "files" / "out").mkdir(parents=True, exist_ok=True)
     port = int(noted.read_text()) if noted.exists() else 0
-    server = LoopbackSftpServer(home.demo / "files", home.demo / "keys", port)
     with ExitStack() as stack:
         # Where the port is taken, `serve` is running this same server.
         with suppress(OSError):
-            stack.enter_context(server)
-            noted.write_text(str(server.port))
-        yield server.port
+            server = LoopbackSftpServer(home.demo / "files", home.demo / "keys", port)
+            noted.write_text(str(port := stack.enter_context(server).port))
+        yield port

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from inbox_assets.config.base import fold
 from inbox_assets.drafting import words
 from inbox_assets.drafting.samples import Sample
 
-Source = tuple[Sample, Path]
 
-
-def strays(sources: Sequence[Source]) -> list[Source]:
+def strays(samples: Sequence[Sample]) -> list[Sample]:
     """A read-me in an archive, or a file that is nothing like most of the samples."""
-    names = [{fold(name) for name in sample.columns} for sample, _ in sources]
+    names = [{fold(name) for name in sample.columns} for sample in samples]
     widest = max(map(len, names))
 
     def is_stray(sample: Sample, own: set[str]) -> bool:
@@ -25,26 +23,26 @@ def strays(sources: Sequence[Source]) -> list[Source]:
         alike = sum(bool(own & other) or len(own) == len(other) for other in names)
         return alike * 2 < len(names) or (len(own) == 1 == alike and widest > 1)
 
-    found = [source for source, own in zip(sources, names, strict=True) if is_stray(source[0], own)]
-    return found if len(found) < len(sources) else []
+    found = [sample for sample, own in zip(samples, names, strict=True) if is_stray(sample, own)]
+    return found if len(found) < len(samples) else []
 
 
-def tables(sources: list[Source]) -> dict[str, list[Source]]:
+def tables(samples: list[Sample]) -> dict[str, list[Sample]]:
     """Members of one archive are several tables where their columns mostly differ."""
-    groups: list[list[Source]] = []
-    for source in sources:
+    groups: list[list[Sample]] = []
+    for sample in samples:
         for group in groups:
-            if _same_table(source[0], group[-1][0]):
-                group.append(source)
+            if _same_table(sample, group[-1]):
+                group.append(sample)
                 break
         else:
-            groups.append([source])
-    files = [name for group in groups for name in {sample.file for sample, _ in group}]
-    if len(files) == len(set(files)) or not all(sample.member for sample, _ in sources):
-        return {"": sources}
-    named: dict[str, list[Source]] = {}
+            groups.append([sample])
+    files = [name for group in groups for name in {sample.file for sample in group}]
+    if len(files) == len(set(files)) or not all(sample.member for sample in samples):
+        return {"": samples}
+    named: dict[str, list[Sample]] = {}
     for group in groups:
-        stem = re.sub(r"[^A-Za-z]+", " ", " ".join(words.words(_stem(group[0][0]))))
+        stem = re.sub(r"[^A-Za-z]+", " ", " ".join(words.words(_stem(group[0]))))
         named[words.sql_name(stem, named, "table")] = group
     return named
 
@@ -60,9 +58,9 @@ def _same_table(one: Sample, other: Sample) -> bool:
     return len(first & second) * 4 >= len(first | second) * 3
 
 
-def member_pattern(group: Sequence[Source], others: Sequence[str]) -> str:
+def member_pattern(group: Sequence[Sample], others: Sequence[str]) -> str:
     """Takes the group's members, and none of `others`. The widest that does, for new branches."""
-    paths = [PurePosixPath(sample.member or "") for sample, _ in group]
+    paths = [PurePosixPath(sample.member or "") for sample in group]
     endings = {f".+{re.escape(path.suffix.lower())}" for path in paths}
     names = {re.sub(r"\d+", r"\\d+", re.escape(path.name)) for path in paths}
     exact = {re.escape(str(path)) for path in paths}

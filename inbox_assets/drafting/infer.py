@@ -9,14 +9,12 @@ from datetime import date
 from pathlib import Path
 
 from inbox_assets.config.feed import parse_feed
-from inbox_assets.config.format import Format
 from inbox_assets.config.settings import Settings
 from inbox_assets.drafting import grouping
 from inbox_assets.drafting.columns import draft_table
 from inbox_assets.drafting.draft import Draft
 from inbox_assets.drafting.file_names import Naming, draft_naming
 from inbox_assets.drafting.formats import draft_format
-from inbox_assets.drafting.grouping import Source
 from inbox_assets.drafting.samples import Sample, read_sample, with_format
 from inbox_assets.drafting.trial import Trial, try_sample
 from inbox_assets.errors import BadFile
@@ -42,28 +40,25 @@ def infer(
     request = Request((), locale=spoken, limits=settings.limits)
     with tempfile.TemporaryDirectory(prefix="inbox-infer-") as scratch:
         found = _read_all(paths, request, Path(scratch), progress)
-        sources = found.sources
-        names = [sample.file for sample, _ in sources] + found.empty
+        samples = found.samples
+        names = [sample.file for sample in samples] + found.empty
         naming = draft_naming(names, spoken, today)
-        sources.sort(key=lambda source: (naming.days.get(source[0].file, today), source[0].file))
-        groups = grouping.tables(sources)
+        samples.sort(key=lambda sample: (naming.days.get(sample.file, today), sample.file))
+        groups = grouping.tables(samples)
         days = frozenset(naming.days.values())
         draft = Draft(
             origin=f"{len(set(names))} samples" if len(set(names)) > 1 else f'"{names[0]}"',
             start=min(days, default=today),
             locale=locale,
-            tables={
-                name: draft_table([sample for sample, _ in group], spoken, days)
-                for name, group in groups.items()
-            },
+            tables={name: draft_table(group, spoken, days) for name, group in groups.items()},
         )
         for name, group in groups.items():
-            rest = [s.member for n, own in groups.items() if n != name for s, _ in own if s.member]
-            if name or (found.other_members and any(sample.member for sample, _ in group)):
+            rest = [s.member for n, own in groups.items() if n != name for s in own if s.member]
+            if name or (found.other_members and any(sample.member for sample in group)):
                 place = draft.tables[name].place if name else draft.format
                 place["member"] = grouping.member_pattern(group, rest + found.other_members)
         _files(draft, naming)
-        draft_format(draft, [sample for sample, _ in sources])
+        draft_format(draft, samples)
         problems = [f"Left out: {finding}" for finding in found.refusals]
         for name, group in groups.items():
             problems += _try(draft, name, group, settings)
@@ -76,7 +71,7 @@ def infer(
 
 @dataclass
 class _Found:
-    sources: list[Source] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
     """Files with neither columns nor rows. Only their names say something."""
     refusals: list[Finding] = field(default_factory=list)
@@ -93,14 +88,7 @@ def _read_all(paths: Sequence[Path], request: Request, scratch: Path, progress: 
     for index, path in enumerate(paths):
         progress.update("Reading", index, len(paths))
         try:
-            members = unwrap(
-                path,
-                format=Format(),
-                limits=request.limits,
-                root=Path(),
-                scratch=scratch / str(index),
-                locale=request.locale,
-            )
+            members = unwrap(path, request, scratch / str(index))
         except BadFile as error:
             found.leave_out(path.name, None, error.finding)
             continue
@@ -110,36 +98,36 @@ def _read_all(paths: Sequence[Path], request: Request, scratch: Path, progress: 
             except BadFile as error:
                 found.leave_out(path.name, member.name, error.finding)
                 continue
-            found.sources.append((sample, member.path))
-    sources = _at_one_record(found.sources, request)
-    found.sources = [source for source in sources if source[0].columns]
-    found.empty = [sample.file for sample, _ in sources if not sample.columns]
-    if not found.sources:
+            found.samples.append(sample)
+    samples = _at_one_record(found.samples, request)
+    found.samples = [sample for sample in samples if sample.columns]
+    found.empty = [sample.file for sample in samples if not sample.columns]
+    if not found.samples:
         first = next(iter(found.refusals), Finding("no_header", "Give a sample that has rows."))
         raise BadFile(first.code, f"No sample could be read. {first}")
-    for stray in grouping.strays(found.sources):
-        found.sources.remove(stray)
+    for stray in grouping.strays(found.samples):
+        found.samples.remove(stray)
         finding = Finding("stray", "It has none of the other samples' columns.")
-        found.leave_out(stray[0].file, stray[0].member, finding)
+        found.leave_out(stray.file, stray.member, finding)
     return found
 
 
-def _at_one_record(sources: list[Source], request: Request) -> list[Source]:
+def _at_one_record(samples: list[Sample], request: Request) -> list[Sample]:
     """A tree with one record or none does not show what repeats; the fullest sample does."""
-    trees = [sample for sample, _ in sources if "record" in sample.detected]
+    trees = [sample for sample in samples if "record" in sample.detected]
     if not trees:
-        return sources
+        return samples
     fullest = max(trees, key=lambda sample: (sample.rows, sample.detected["record"] != "$"))
     record = fullest.detected["record"]
     there = with_format(request, record=record)
 
-    def again(sample: Sample, path: Path) -> Sample:
+    def again(sample: Sample) -> Sample:
         if sample.rows <= 1 and sample.detected.get("record", record) != record:
             with suppress(BadFile):
-                return read_sample(path, sample.file, sample.member, there)
+                return read_sample(sample.path, sample.file, sample.member, there)
         return sample
 
-    return [(again(sample, path), path) for sample, path in sources]
+    return list(map(again, samples))
 
 
 def _files(draft: Draft, naming: Naming) -> None:
@@ -155,13 +143,13 @@ def _files(draft: Draft, naming: Naming) -> None:
         draft.note("files", note)
 
 
-def _try(draft: Draft, name: str, group: list[Source], settings: Settings) -> list[str]:
+def _try(draft: Draft, name: str, group: list[Sample], settings: Settings) -> list[str]:
     """What would still go wrong. A column that no name can single out is left undeclared."""
     table = draft.tables[name]
     feed = parse_feed(draft.text, "draft", Path(), settings, "this file")
     problems: list[str] = []
-    for sample, path in group:
-        trial = try_sample(feed, name, path)
+    for sample in group:
+        trial = try_sample(feed, name, sample.path)
         refusal = trial.refusal
         if refusal and len(table.columns) > 1 and _is_nameless(refusal, sample):
             table.columns = [column for column in table.columns if column.name != refusal.column]

@@ -7,10 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from inbox_assets.config.columns import Column
-from inbox_assets.config.format import Format
 from inbox_assets.drafting.samples import Values
-from inbox_assets.formats.contract import Batch
-from inbox_assets.values import Typer
+from inbox_assets.formats.contract import Batch, Request
+from inbox_assets.values.typer import Typer
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,7 @@ def probe(values: Values, locale: str | None = None, **keys: Any) -> Probed:
     batch = Batch(
         pa.nulls(len(texts), pa.int64()), {"a": pa.array(texts, pa.string())}, native={"a": native}
     )
-    typer = Typer(
-        [Column(name="a", **keys)],
-        format=Format(),
-        locale=locale,
-        timezone="UTC",
-        detected={},
-        settled={},
-        feed_file="",
-    )
+    typer = Typer(Request((Column(name="a", **keys),), locale=locale), "UTC", {})
     typed = typer.type(batch)
     conventions = {key.removesuffix(":a"): value for key, value in typer.finish().items()}
     codes = typed.bad["code"].to_pylist() if typed.bad else []

@@ -13,12 +13,12 @@ from inbox_assets.config.columns import Column
 from inbox_assets.drafting.widths import fixed_widths
 from inbox_assets.errors import BadFile
 from inbox_assets.findings import Finding
+from inbox_assets.formats.arrays import numbers_of, strings_of
 from inbox_assets.formats.contract import Batch, Notes, Request, until_settled
 from inbox_assets.formats.header import is_value
 from inbox_assets.formats.reader import read
 from inbox_assets.formats.text.utf8 import UnknownEncoding
 from inbox_assets.formats.totals import FOOTER, is_labelled
-from inbox_assets.values.buffers import numbers_of, strings_of
 from inbox_assets.values.cells import Cells, tidy
 
 _KEPT_IN_FULL = 20_000
@@ -73,6 +73,7 @@ def _keep(kept: set[str], cells: pa.Array) -> None:
 class Sample:
     """One table: a file, a member of a zip, or a sheet."""
 
+    path: Path
     file: str
     member: str | None
     detected: dict[str, str] = field(default_factory=dict)
@@ -88,16 +89,16 @@ class Sample:
 
 def read_sample(path: Path, file: str, member: str | None, request: Request) -> Sample:
     try:
-        return _read(path, Sample(file, member), request)
+        return _read(Sample(path, file, member), request)
     except UnknownEncoding as error:
-        sample = Sample(file, member, guessed_encoding=error.likely)
-    return _read(path, sample, with_format(request, encoding=sample.guessed_encoding))
+        sample = Sample(path, file, member, guessed_encoding=error.likely)
+    return _read(sample, with_format(request, encoding=sample.guessed_encoding))
 
 
-def _read(path: Path, blank: Sample, request: Request) -> Sample:
+def _read(blank: Sample, request: Request) -> Sample:
     def attempt(request: Request) -> tuple[Sample, Notes]:
         sample, notes = replace(blank, columns={}, footers=[]), Notes()
-        for batch in read(path, request, notes):
+        for batch in read(blank.path, request, notes):
             _add(sample, batch)
         return sample, notes
 
@@ -108,16 +109,16 @@ def _read(path: Path, blank: Sample, request: Request) -> Sample:
     if notes.detected.get("header") == "false" and request.format.header is None:
         # A header with years in it looks like a row, but it spoils the columns of numbers.
         with suppress(BadFile):
-            headed = _read(path, blank, with_format(request, header=True))
+            headed = _read(blank, with_format(request, header=True))
             if headed.rows and _columns_of_values(headed) > _columns_of_values(sample):
                 headed.detected["header"] = "true"
                 return headed
     if notes.detected["type"] == "csv" and notes.detected.get("delimiter") in ("", ","):
-        widths, has_header = fixed_widths(path, request)
+        widths, has_header = fixed_widths(blank.path, request)
         if widths:
             columns = tuple(Column(name=name, width=width) for name, width in widths.items())
             fixed = with_format(replace(request, columns=columns), type="fixed", header=has_header)
-            sample = _read(path, replace(blank, widths=widths), fixed)
+            sample = _read(replace(blank, widths=widths), fixed)
             sample.detected["header"] = str(has_header).lower()
     return sample
 

@@ -2,17 +2,29 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.contract import Batch, Notes, Reader, Request
 from inbox_assets.formats.sniff import Content, not_a_table, sniff
+
+_READERS = {
+    "csv": "text.delimited:read_csv",
+    "fixed": "text.fixed:read_fixed",
+    "excel": "workbook.excel:read_excel",
+    "xml": "tree.xml_reader:read_xml",
+    "json": "tree.json_reader:read_json",
+    "jsonl": "tree.json_reader:read_json",
+}
+"""Each is imported when a file needs it."""
 
 
 def read(path: Path, request: Request, notes: Notes) -> Iterator[Batch]:
     """Read one unwrapped file. This is a `Reader`."""
     kind = _type(sniff(path), path, request)
     notes.detected["type"] = kind
-    yield from _reader(kind)(path, request, notes)
+    reader: Reader = resolve_name(f"inbox_assets.formats.{_READERS[kind]}")
+    yield from reader(path, request, notes)
     notes.progress = 1.0
 
 
@@ -48,25 +60,3 @@ def _could_be(declared: str, content: Content) -> bool:
     if declared == "jsonl" and content.kind == "text":
         return not content.start or content.start.startswith("{") or "\n{" in content.start
     return declared != "excel" and content.start.startswith(("{", "["))
-
-
-def _reader(kind: str) -> Reader:
-    if kind == "csv":
-        from inbox_assets.formats.text.delimited import read_csv
-
-        return read_csv
-    if kind == "fixed":
-        from inbox_assets.formats.text.fixed import read_fixed
-
-        return read_fixed
-    if kind == "excel":
-        from inbox_assets.formats.workbook.excel import read_excel
-
-        return read_excel
-    if kind == "xml":
-        from inbox_assets.formats.tree.xml_reader import read_xml
-
-        return read_xml
-    from inbox_assets.formats.tree.json_reader import read_json
-
-    return read_json

@@ -1,6 +1,5 @@
 """A JSON Schema file as a validator. A `$ref` is looked for beside it, and never fetched."""
 
-import json
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -11,7 +10,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from inbox_assets.config.yaml_file import read_text
+from inbox_assets.config.yaml_file import read_json
 from inbox_assets.errors import ConfigError
 
 
@@ -59,12 +58,7 @@ def exact_number(text: str) -> int | Decimal | float:
 
 
 def _read(path: Path, label: str) -> Any:
-    try:
-        schema = json.loads(read_text(path, label), parse_float=exact_number)
-    except json.JSONDecodeError as error:
-        raise ConfigError(
-            f"{label}, line {error.lineno}: this is not valid JSON: {error.msg}."
-        ) from None
+    schema = read_json(path, label, parse_float=exact_number)
     if not isinstance(schema, dict | bool):
         raise ConfigError(f"{label} is not a JSON Schema, which is one object.")
     return schema

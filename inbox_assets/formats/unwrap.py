@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from inbox_assets.config.format import Format
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.contract import Request
 from inbox_assets.formats.sniff import sniff
 from inbox_assets.words import printable
 
@@ -20,19 +20,11 @@ class Member:
     path: Path
 
 
-def unwrap(
-    path: Path,
-    *,
-    format: Format,
-    limits: Limits,
-    root: Path,
-    scratch: Path,
-    locale: str | None = None,
-) -> list[Member]:
+def unwrap(path: Path, request: Request, scratch: Path) -> list[Member]:
     """The files to read, in the archive's order. The caller removes `scratch`, if it was made."""
-    if (size := path.stat().st_size) > limits.file_size:
-        raise limits.exceeded("file_size", "The file is larger than")
-    unpacker = _Unpacker(format, limits, root, scratch, locale, size)
+    if (size := path.stat().st_size) > request.limits.file_size:
+        raise request.limits.exceeded("file_size", "The file is larger than")
+    unpacker = _Unpacker(request, scratch, size)
     members = list(unpacker.members(Member(None, path), depth=0, signed=False))
     names: set[str | None] = set()
     for member in members:
@@ -48,11 +40,8 @@ def unwrap(
 
 @dataclass
 class _Unpacker:
-    format: Format
-    limits: Limits
-    root: Path
+    request: Request
     scratch: Path
-    locale: str | None
     packed: int
     written: int = 0
     files: int = 0
@@ -60,7 +49,7 @@ class _Unpacker:
 
     def members(self, outer: Member, depth: int, signed: bool) -> Iterator[Member]:
         kind = sniff(outer.path).kind
-        signers: set[str] = set()
+        pgp, signers = self.request.format.pgp, set[str]()
         try:
             if kind == "zip":
                 inner = self._unzip(outer)
@@ -68,7 +57,7 @@ class _Unpacker:
                 inner = [self._decode(outer, kind, signers)]
             else:
                 inner = None
-            if inner is None and not signed and self.format.pgp and self.format.pgp.signed_by:
+            if inner is None and not signed and pgp and pgp.signed_by:
                 raise BadFile(
                     "bad_signature",
                     "The file is not signed, and `format.pgp.signed_by` demands a signature. "
@@ -82,8 +71,8 @@ class _Unpacker:
         if inner is None:
             yield outer
             return
-        if depth >= self.limits.nesting:
-            raise self.limits.exceeded("nesting", "The file has more wrappers than")
+        if depth >= self.request.limits.nesting:
+            raise self.request.limits.exceeded("nesting", "The file has more wrappers than")
         if depth:
             outer.path.unlink()
         for member in inner:
@@ -91,24 +80,24 @@ class _Unpacker:
 
     def _decode(self, outer: Member, kind: str, signers: set[str]) -> Member:
         if kind == "gzip":
-            chunks = _gunzip(outer.path, self.limits)
+            chunks = _gunzip(outer.path, self.request.limits)
         else:
             from inbox_assets.formats.wrappers.pgp import decrypt
 
-            chunks = decrypt(outer.path, self.format.pgp, self.root, signers)
+            chunks = decrypt(outer.path, self.request.format.pgp, self.request.root, signers)
         name = outer.name and re.sub(r"(?i)(?<=.)\.(gz|gzip|pgp|gpg|asc)$", "", outer.name)
         return Member(name, self._store(chunks))
 
     def _unzip(self, outer: Member) -> list[Member] | None:
         from inbox_assets.formats.wrappers import zips
 
-        with zips.opened(outer.path, self.limits) as archive:
+        with zips.opened(outer.path, self.request.limits) as archive:
             if zips.is_document(archive):
                 return None
-            entries = zips.files(archive, self.locale)
+            entries = zips.files(archive, self.request.locale)
             self.entries += len(entries)
-            if self.entries > self.limits.members:
-                raise self.limits.exceeded("members", "The archive holds more files than")
+            if self.entries > self.request.limits.members:
+                raise self.request.limits.exceeded("members", "The archive holds more files than")
             self._allow(sum(entry.file_size for _, entry in entries))
             prefix = f"{outer.name}/" if outer.name else ""
             return [
@@ -128,7 +117,7 @@ class _Unpacker:
         return path
 
     def _allow(self, size: int) -> None:
-        self.limits.check_unpacked(self.written + size, self.packed)
+        self.request.limits.check_unpacked(self.written + size, self.packed)
 
 
 def _gunzip(path: Path, limits: Limits) -> Generator[bytes, None, None]:

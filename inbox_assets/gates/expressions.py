@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
-from inbox_assets.warehouse.engine import BadExpression, Engine, columns_in, nodes
+from inbox_assets.warehouse.engine import BadExpression, Engine, nodes
 
 
 @contextmanager
@@ -14,9 +14,8 @@ def blaming(feed: Feed, table: str, *key: str | int) -> Iterator[None]:
     try:
         yield
     except BadExpression as error:
-        raise feed.file.error(
-            feed.table_path(table, *key), f"cannot be computed: {error}"
-        ) from None
+        path = ("tables", table, *key) if table else key
+        raise feed.file.error(path, f"cannot be computed: {error}") from None
 
 
 def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
@@ -24,7 +23,7 @@ def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
     tree = engine.parse(f"select {expression}")
     if any(node.get("class") == "STAR" for node in nodes(tree)):
         return table.names
-    used = {names[-1].casefold() for names in columns_in(tree)}
+    used = {n["column_names"][-1].casefold() for n in nodes(tree) if n.get("class") == "COLUMN_REF"}
     return [name for name in table.names if name.casefold() in used]
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from inbox_assets.config.feed import Feed, parse_feed
@@ -38,7 +37,7 @@ def load_contract(profile: Profile) -> Contract:
     columns = [column for table in feed.tables.values() for column in table.columns]
     if kind == "fixed" and not all(column.width for column in columns):
         raise ConfigError(f"{path.name}: for fixed-width content, give every column a `width`.")
-    feed = replace(feed, format=feed.format.model_copy(update={"type": kind}))
+    feed = feed.model_copy(update={"format": feed.format.model_copy(update={"type": kind})})
 
     def check(file: Path) -> list[Finding]:
         report = check_file(feed, file)

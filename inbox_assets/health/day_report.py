@@ -11,6 +11,7 @@ from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Day, Slot
 from inbox_assets.loading.evidence import WARNINGS
+from inbox_assets.words import at_most
 
 _SHOWN = 10
 
@@ -27,7 +28,7 @@ class DayReport:
 def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> DayReport:
     """`held` are the feed's deliveries that need a person."""
     ledger = inbox.ledger
-    known = ledger.days(feed.name, day, day).get(day) or Day(feed.name, day)
+    known = ledger.day(feed.name, day)
     slots = ledger.slots(feed.name, day)
     ids = {slot.delivery for slot in slots[:_SHOWN]}
     held = [delivery for delivery in held if delivery.day <= day <= delivery.last_day]
@@ -92,9 +93,7 @@ def _severity(feed: Feed, table: str, gate: str) -> Severity:
 
 def _together(table: str, gate: str, verdicts: list[Verdict], declared: Severity) -> Verdict:
     verdicts = sorted(verdicts, key=lambda verdict: (verdict.passed, not verdict.blocks))
-    texts = [verdict.message for verdict in verdicts[:_SHOWN]]
-    if len(verdicts) > _SHOWN:
-        texts.append(f"And {len(verdicts) - _SHOWN:,} more: see `inbox-assets status`.")
+    texts = at_most([v.message for v in verdicts], _SHOWN, ": see `inbox-assets status`")
     passed = all(verdict.passed for verdict in verdicts)
     severity = declared if passed else "error" if blocked(verdicts) else "warn"
     steps = dict.fromkeys(line for v in verdicts[:_SHOWN] for line in v.advice.splitlines())

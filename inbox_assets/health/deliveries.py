@@ -142,7 +142,6 @@ def waiting(
             severity="error" if serious else "warn",
             file=path,
             alerts=serious and now - seen_file.since >= patience,
-            place=checks_page(feed.name, "gelen"),
         )
 
 
@@ -157,10 +156,7 @@ def strays(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
     for path in found:
         if inbox.relative(path) not in owned and path.exists():
             name, advice = printable(inbox.relative(path)), "To load it, move it to the inbox."
-            place = checks_page(feed.name, "gelen")
-            yield Problem(
-                Kind.STRAY, feed.name, name, "It was never claimed.", advice, file=name, place=place
-            )
+            yield Problem(Kind.STRAY, feed.name, name, "It was never claimed.", advice, file=name)
 
 
 def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
@@ -171,5 +167,5 @@ def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
         "day": delivery.day,
         "delivery": delivery.id,
         "file": delivery.name,
-        "place": checks_page(feed.name, Layer.HAM.of(table)),
+        "page": checks_page(feed.name, Layer.HAM.of(table)),
     }

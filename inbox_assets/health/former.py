@@ -25,7 +25,7 @@ def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:
             f"If it has ended: inbox-assets retire {name}",
         ]
         message = f"feeds/{name}.yaml is gone, so nothing collects its files. Its tables stay."
-        yield Problem(Kind.ORPHAN, name, "", message, "\n".join(steps))
+        yield Problem(Kind.ORPHAN, name, "", message, "\n".join(steps), page="")
     described = inbox.home.feed_files()
     for folder in sorted(root.glob("data/*/gelen")):
         name = folder.parent.name
@@ -36,4 +36,4 @@ def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:
                 f"No feed collects from {printable(inbox.relative(folder))}: {listed(files, 3)}."
             )
             advice = "Move them to a feed's inbox, or name this folder as its `source.path`"
-            yield Problem(Kind.UNWATCHED, printable(name), "", message, advice)
+            yield Problem(Kind.UNWATCHED, printable(name), "", message, advice, page="")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.health.problem import Kind, Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
 from inbox_assets.ledger.delivery import days_between
@@ -31,7 +31,7 @@ def lacking(feed: Feed, day: date, known: Day | None) -> list[str] | None:
 def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> Iterator[Problem]:
     if not (expect := feed.expect):
         return
-    since, place = expected_since(inbox, feed), checks_page(feed.name, "gelen")
+    since = expected_since(inbox, feed)
     # A day's deadline may be some days after it, and after a run of holidays.
     first = max(feed.start, since - timedelta(days=expect.days_after + 14))
     older = [day for day in days if day < first]
@@ -52,10 +52,8 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
             # A day that is late stays one problem while its parts come in one by one.
             what = f"{listed(parts, 20)}, {due}" if parts else f"its file, {due}"
             message = f"Not loaded: {what}."
-            yield Problem(Kind.LATE, feed.name, str(day), message, advice, day=day, place=place)
+            yield Problem(Kind.LATE, feed.name, str(day), message, advice, day=day)
         if ready and now >= ready and not (day in days and days[day].complete):
             due = f"{ready.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
             message = f"`ozet` was due by {due}, and waits for {listed(parts, 20) or 'its file'}."
-            yield Problem(
-                Kind.NOT_READY, feed.name, str(day), message, advice, day=day, place=place
-            )
+            yield Problem(Kind.NOT_READY, feed.name, str(day), message, advice, day=day)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from inbox_assets.health.problem import Kind
@@ -25,9 +25,12 @@ _LAST = {
 _RESULTS = ("finished", "skipped", "quarantined")
 
 
-class _Collector:
+class Metrics:
     def __init__(self, inbox: Inbox, survey: Survey) -> None:
         self._inbox, self._survey = inbox, survey
+
+    def text(self) -> bytes:
+        return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
         ledger, survey = self._inbox.ledger, self._survey
@@ -70,9 +73,3 @@ class _Collector:
         for name in dict.fromkeys([*self._survey.feeds, *values]):
             family.add_metric([printable(name)], values.get(name, 0))
         return family
-
-
-def metrics(inbox: Inbox, survey: Survey) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_Collector(inbox, survey))
-    return generate_latest(registry)

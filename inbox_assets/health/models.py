@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from inbox_assets.findings import Severity
 from inbox_assets.health import tables
-from inbox_assets.health.problem import Kind, Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.words import days_named
@@ -20,13 +20,13 @@ _RECENT = timedelta(days=3)
 def problems(inbox: Inbox, project: Project) -> Iterator[Problem]:
     for model in project.models.values():
         if model.key not in project.errors:
-            yield from tables.of_model(inbox, model)
+            yield from tables.problems(inbox, model.key, {model.name})
             yield from _failed(inbox, model)
             yield from _unbuilt(inbox, project, model)
 
 
 def _failed(inbox: Inbox, model: "Model") -> Iterator[Problem]:
-    recent, place = inbox.clock.now().date() - _RECENT, checks_page("models", model.name)
+    recent = inbox.clock.now().date() - _RECENT
     advice = f"It is built again when {model.label} or an input changes."
     for day, built in inbox.ledger.model_days(model.key).items():
         for verdict in built.verdicts:
@@ -40,14 +40,13 @@ def _failed(inbox: Inbox, model: "Model") -> Iterator[Problem]:
                     advice,
                     verdict.severity,
                     day,
-                    place=place,
                 )
 
 
 def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem]:
     from inbox_assets.modelling.plan import plan
 
-    planned, place = plan(inbox, model, project.feeds), checks_page("models", model.name)
+    planned = plan(inbox, model, project.feeds)
     if planned.days:
         message = f"Not built since it or an input has changed: {days_named(planned.days)}."
         advice = "To build it now: inbox-assets run"
@@ -63,7 +62,6 @@ def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem
             message,
             advice * (name in project.feeds),
             day=day,
-            place=place,
         )
         return
     for name, days in planned.lacking.items():
@@ -77,6 +75,4 @@ def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem
                 advice += f"\nIf it comes only when it changes: set {key}"
         severity: Severity = "error" if untold else "warn"
         message = f"It waits for {name} on {days_named(days)}."
-        yield Problem(
-            Kind.INCOMPLETE, model.key, name, message, advice, severity, alerts=untold, place=place
-        )
+        yield Problem(Kind.INCOMPLETE, model.key, name, message, advice, severity, alerts=untold)

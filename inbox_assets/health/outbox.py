@@ -89,7 +89,7 @@ def _record(inbox: Inbox, problems: Sequence[Problem], unknown: Collection[str])
             put[key] = replace(alert, resolved_at=now)
     if put or gone:
         with inbox.ledger.change(now) as changes:
-            changes.put_alerts(put.values(), gone)
+            changes.put(put.values(), gone)
 
 
 def _send(inbox: Inbox, channel: Channel, alerts: list[Alert]) -> None:
@@ -105,14 +105,14 @@ def _send(inbox: Inbox, channel: Channel, alerts: list[Alert]) -> None:
             again = now + min(timedelta(seconds=30 * tries), _LONGEST_PAUSE)
             left = (replace(a, tries=tries, next_try_at=again) for g in groups[index:] for a in g)
             with inbox.ledger.change(now) as changes:
-                changes.put_alerts(left)
+                changes.put(left)
             raise
         now = inbox.clock.now()
         told = (
             replace(a, sent_at=now, tries=0, next_try_at=None) for a in group if not a.resolved_at
         )
         with inbox.ledger.change(now) as changes:
-            changes.put_alerts(told, group)
+            changes.put(told, group)
 
 
 def _single(alert: Alert) -> tuple[str, str, str]:

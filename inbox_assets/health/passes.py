@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy
-from inbox_assets.health.problem import Kind, Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.collect import next_scan
 from inbox_assets.ledger.life import State
@@ -59,7 +59,6 @@ def idle(
             f"To load now: inbox-assets run {feed.name}",
             # A long pass leaves files waiting too, and it is the pass that would alert.
             alerts=not waiting,
-            place=checks_page(feed.name, "gelen"),
         )
 
 

@@ -1,13 +1,11 @@
 """Everything that is wrong in a home now, and the state of each day."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
-from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import InboxError
 from inbox_assets.health import deliveries, former, lateness, models, passes, tables
 from inbox_assets.health.problem import Kind, Problem, checks_page
@@ -70,7 +68,7 @@ def survey(inbox: Inbox, project: Project, *, look: bool = False) -> Survey:
     result.others += former.problems(inbox, project)
     kind = Kind.LEDGER if project.halted else Kind.BROKEN
     for name, error in project.errors.items():
-        result.others.append(Problem(kind, name, "", error, place=checks_page(*shown_at(name))))
+        result.others.append(Problem(kind, name, "", error))
     for name, feed in project.feeds.items():
         if name not in project.errors:
             result.feeds[name] = feed_health(inbox, project, feed, look=look)
@@ -101,25 +99,17 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
         *_of_days(inbox, feed, days),
     ]
     if fault:
-        advice, place = "To test it: inbox-assets doctor", checks_page(feed.name, "gelen")
-        alerts = not scan or not scan.error or scan.alarming(now)
-        problems.insert(
-            0, Problem(Kind.SOURCE, feed.name, "", fault, advice, alerts=alerts, place=place)
-        )
+        advice = "To test it: inbox-assets doctor"
+        alerts = not scan or not scan.error or bool(scan.alarm_at and now >= scan.alarm_at)
+        problems.insert(0, Problem(Kind.SOURCE, feed.name, "", fault, advice, alerts=alerts))
     return FeedHealth(feed, days, problems)
-
-
-def shown_at(name: str) -> list[str]:
-    """The asset key of a feed's inbox or of a model, whatever a broken file is called."""
-    safe = re.sub(r"[^A-Za-z0-9_]", "_", name.name if isinstance(name, ModelKey) else name)
-    return ["models", safe] if isinstance(name, ModelKey) else [safe, "gelen"]
 
 
 def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Problem]:
     recent = feed.day_of(inbox.clock.now()) - _RECENT
     for day, known in days.items():
         for warning in known.warnings if day >= min(recent, max(days) - _RECENT) else ():
-            place = checks_page(feed.name, Layer.HAM.of(warning.column or ""))
+            page = checks_page(feed.name, Layer.HAM.of(warning.column or ""))
             subject = f"{warning.code}/{day}/{warning.column}"
             yield Problem(
                 Kind.CHECK,
@@ -130,7 +120,7 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
                 "warn",
                 day,
                 alerts=day >= recent,
-                place=place,
+                page=page,
             )
     misplaced = [d for d in inbox.ledger.dated_otherwise(feed.name, feed.dating) if d.is_current]
     stale = {

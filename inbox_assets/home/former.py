@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from inbox_assets.config.feed import Feed, parse_feed
-from inbox_assets.config.yaml_file import read_text
+from inbox_assets.config.feed import Feed, parse_feed, read_feed
 from inbox_assets.home.inbox import Inbox
 
 
@@ -16,11 +15,9 @@ class FormerFeed:
         """As it was last described."""
         if self.retired:
             label = inbox.relative(path := inbox.home.retired(self.name))
-            return parse_feed(
-                read_text(path, label), self.name, inbox.home.root, inbox.settings, label
-            )
+            return read_feed(path, label, self.name, inbox.home.root, inbox.settings)
         version = inbox.ledger.known_feeds()[self.name].version
-        text = inbox.ledger.feed_file(self.name, version) or ""
+        text = inbox.ledger.feed_files(self.name).get(version, "")
         return parse_feed(text, self.name, inbox.home.root, inbox.settings)
 
 

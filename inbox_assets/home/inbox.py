@@ -3,10 +3,10 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock, Timeout
 
@@ -28,7 +28,7 @@ def _joined(root: Path, below: str) -> Path:
     return root / below
 
 
-class Inbox:
+class Inbox(AbstractContextManager["Inbox"]):
     def __init__(
         self,
         home: Home,
@@ -68,15 +68,12 @@ class Inbox:
         wait: float = -1,
     ) -> Iterator[None]:
         """The system frees it when its holder dies, so whoever gets it may clean up after them."""
-        lock = FileLock(self.locks / f"{name}.{work}")
         try:
-            lock.acquire(timeout=wait)
+            held = FileLock(self.locks / f"{name}.{work}").acquire(timeout=wait)
         except Timeout:
             raise Busy(f"Another process is working on {name}. Try again later.") from None
-        try:
+        with held:
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def serving(self) -> Iterator[None]:
@@ -123,9 +120,6 @@ class Inbox:
     def locks(self) -> Path:
         (directory := self.home.private / "locks").mkdir(exist_ok=True)
         return directory
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.ledger.database.close()

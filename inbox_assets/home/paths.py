@@ -100,8 +100,7 @@ class Home:
         return file.parse(Settings, file.data)
 
     def feed(self, name: str, settings: "Settings | None" = None) -> "Feed":
-        from inbox_assets.config.feed import parse_feed
-        from inbox_assets.config.yaml_file import read_text
+        from inbox_assets.config.feed import read_feed
 
         files = self.feed_files()
         if name not in files:
@@ -113,8 +112,7 @@ class Home:
             names = " and ".join(f"feeds/{path.name}" for path in twins)
             raise ConfigError(f"{names} name the same feed. Rename or remove one.")
         label = f"feeds/{twins[0].name}"
-        text = read_text(twins[0], label)
-        return parse_feed(text, name, self.root, settings or self.settings(), label)
+        return read_feed(twins[0], label, name, self.root, settings or self.settings())
 
     def how_to_start(self) -> str:
         return (

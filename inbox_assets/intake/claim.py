@@ -14,7 +14,7 @@ from datetime import date, datetime
 
 from inbox_assets import disk
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.errors import InboxError, TransientError, disk_fault
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.connection import Connection, entry_of
 from inbox_assets.intake.naming import Identity
@@ -39,10 +39,30 @@ class Arrival:
         """What it shares with its other versions."""
         return None if feed.files.day_from else self.identity.day, self.identity.part
 
+    def delivery(self, feed: Feed, version: int, id: int = 0) -> Delivery:
+        who = self.identity
+        return Delivery(
+            id=id,
+            feed=feed.name,
+            name=printable(self.files[0].name),
+            files=self.files,
+            size=self.files[0].size,
+            day=who.day,
+            last_day=who.day,
+            part=who.part,
+            naming=who.naming,
+            version=version,
+            version_in_name=who.version is not None,
+            arrived_at=self.at,
+            named_by=feed.naming,
+            dated_by=feed.dating,
+            claim="move" if feed.source.moves else "leave",
+        )
 
-def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> list[Delivery]:
+
+def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> None:
     if not arrivals:
-        return []
+        return
     feed, now = connection.feed, inbox.clock.now()
     with inbox.ledger.change(now) as changes:
         intents = intend(inbox, connection, changes, arrivals)
@@ -55,8 +75,10 @@ def claim(inbox: Inbox, connection: Connection, arrivals: Sequence[Arrival]) -> 
                 for file in arrival.files[1:]
             }.values()
             changes.put_seen_files(feed.name, taken)
-            return [changes.update(d, "claimed", claimed=True) for d in intents]
-    return settle(inbox, connection, intents, begin=True)
+            for intent in intents:
+                changes.update(intent, "claimed", claimed=True)
+            return
+    settle(inbox, connection, intents, begin=True)
 
 
 def intend(
@@ -68,39 +90,21 @@ def intend(
     versions: dict[date | None, dict[str, int]] = {}
     drafts = []
     for arrival, directory in zip(ordered, _directories(ordered), strict=True):
-        who = arrival.identity
         # A statement's days are not known yet, so its versions count up over all days.
-        scope = None if feed.files.day_from else who.day
+        who, (scope, _) = arrival.identity, arrival.slot(feed)
         if scope not in versions:
             versions[scope] = changes.last_versions(feed.name, scope)
         last = versions[scope].get(who.part, 0)
         version = last + 1 if who.version is None else who.version
         versions[scope][who.part] = max(last, version)
-        drafts.append(
-            Delivery(
-                id=0,
-                feed=feed.name,
-                name=printable(arrival.files[0].name),
-                files=tuple(_placed(connection, file, directory) for file in arrival.files),
-                size=arrival.files[0].size,
-                day=who.day,
-                last_day=who.day,
-                part=who.part,
-                naming=who.naming,
-                version=version,
-                version_in_name=who.version is not None,
-                arrived_at=arrival.at,
-                named_by=feed.naming,
-                dated_by=feed.dating,
-                claim="move" if feed.source.moves else "leave",
-            )
-        )
+        files = tuple(_placed(connection, file, directory) for file in arrival.files)
+        drafts.append(replace(arrival, files=files).delivery(feed, version))
     return changes.add(drafts)
 
 
 def settle(
     inbox: Inbox, connection: Connection, intents: Sequence[Delivery], *, begin: bool
-) -> list[Delivery]:
+) -> None:
     """Carry out intents. Without `begin`, finish only those whose first rename has happened."""
     won, lost, faults, refused = [], [], [], []
     stopped: set[tuple[date | None, str]] = set()
@@ -130,10 +134,11 @@ def settle(
     homes = {inbox.path(f.kept).parent for _, files in won for f in files if f.kept}
     disk.sync_all(path for home in homes if home.exists() for path in (home, home.parent))
     with inbox.ledger.change(inbox.clock.now()) as changes:
-        changes.forget(lost)
+        changes.put([], gone=lost)
         left = [d.files[0].path for d, _ in won if d.claim != "import"]
         changes.put_seen_files(connection.feed.name, refused, left)
-        claimed = [changes.update(d, "claimed", claimed=True, files=files) for d, files in won]
+        for intent, files in won:
+            changes.update(intent, "claimed", claimed=True, files=files)
     for directory in {inbox.path(f.kept).parent for d in lost for f in d.files if f.kept} - homes:
         with suppress(OSError):
             directory.rmdir()
@@ -142,7 +147,6 @@ def settle(
         connection.emptied.update(map(posixpath.dirname, held))
     if faults:
         raise faults[0]
-    return claimed
 
 
 def _directories(arrivals: Sequence[Arrival]) -> Iterator[str]:
@@ -202,7 +206,7 @@ def _take(inbox: Inbox, connection: Connection, file: File) -> File | None:
                 )
                 shut = (f for f in folders if f.exists() and not os.access(f, os.W_OK))
                 error.filename = next(shut, error.filename)
-                raise TransientError(disk.explain(error, printable)) from None
+                raise TransientError(disk_fault(error)) from None
     try:
         if file.origin != file.path:
             connection.source.rename(file.path, file.origin)

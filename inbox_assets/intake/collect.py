@@ -11,7 +11,7 @@ from inbox_assets.intake.connection import LONG_WAIT, SHORT_WAIT, Connection
 from inbox_assets.intake.scan import scan
 from inbox_assets.ledger.records import Scan
 
-_AFTER_A_FAULT = timedelta(minutes=1)
+_AFTER_A_FAULT = _PATIENCE = timedelta(minutes=1)
 
 
 def is_time_to_scan(inbox: Inbox, feed: Feed) -> bool:
@@ -36,23 +36,23 @@ def next_scan(feed: Feed, last: Scan) -> datetime | None:
 
 
 def collect(
-    inbox: Inbox, feed: Feed, neighbours: Sequence[Feed] = (), *, patience: timedelta
+    inbox: Inbox,
+    feed: Feed,
+    neighbours: Sequence[Feed] = (),
+    *,
+    patience: timedelta,
+    wait: float = SHORT_WAIT,
 ) -> None:
     """A file that needs longer than `patience` is left for a later pass."""
-    _collect(inbox, feed, neighbours, patience, SHORT_WAIT)
 
-
-def _collect(
-    inbox: Inbox, feed: Feed, neighbours: Sequence[Feed], patience: timedelta, wait: float
-) -> None:
     def look() -> list[datetime]:
         # While its files hold still, the feed gives up its turn at the server.
         with Connection(inbox, feed, wait=wait) as connection:
-            return scan(inbox, connection, neighbours).ready_at
+            return scan(inbox, connection, neighbours)
 
     ready_at = look()
     now = inbox.clock.now()
-    if until := _last_before(ready_at, now + patience):
+    if until := max((at for at in ready_at if at <= now + patience), default=None):
         inbox.clock.sleep(max(0.0, (until - now).total_seconds()) + 0.01)
         look()
 
@@ -64,7 +64,7 @@ def collect_all(
 
     def one(feed: Feed) -> tuple[Feed, InboxError | None]:
         try:
-            _collect(inbox, feed, neighbours.get(feed.name, ()), timedelta(minutes=1), LONG_WAIT)
+            collect(inbox, feed, neighbours.get(feed.name, ()), patience=_PATIENCE, wait=LONG_WAIT)
         except InboxError as error:
             return feed, error
         return feed, None
@@ -86,7 +86,3 @@ def _faults_last(
         else:
             yield feed, None
     yield from failed
-
-
-def _last_before(moments: Sequence[datetime], limit: datetime) -> datetime | None:
-    return max((moment for moment in moments if moment <= limit), default=None)

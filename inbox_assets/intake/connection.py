@@ -1,10 +1,9 @@
 """A feed's source, and how files are claimed on it."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import Busy, ConfigError, InboxError
@@ -21,7 +20,7 @@ SHORT_WAIT = 20.0
 _PROBE = ".inbox-assets"
 
 
-class Connection:
+class Connection(AbstractContextManager["Connection"]):
     """Connects at its first use, and serves every file of a scan or a run."""
 
     def __init__(self, inbox: Inbox, feed: Feed, *, wait: float = LONG_WAIT) -> None:
@@ -99,9 +98,6 @@ class Connection:
         """Whatever is next seen under this name is a new file."""
         with self._inbox.ledger.change(self._inbox.clock.now()) as changes:
             changes.put_seen_files(self.feed.name, [], [file.path])
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with self._turn:

@@ -37,12 +37,12 @@ def import_files(
             # History seldom has its markers, and with --day the name need not say anything.
             excused = ("companion", "unmatched") if day else ("companion",)
             try:
-                if obstacle and obstacle.code not in excused:
+                if obstacle and obstacle.finding.code not in excused:
                     raise obstacle
                 identity = naming.identify(feed, candidate.path, now, day)
                 naming.check_day(feed, identity.day, now)
             except naming.NotClaimable as why:
-                left_out.append(Finding(why.code, str(why), file=printable(candidate.path)))
+                left_out.append(replace(why.finding, file=printable(candidate.path)))
                 continue
             files = tuple(replace(file_of(e), origin=str(base / e.path)) for e in candidate.entries)
             arrivals.append(Arrival(files, identity, now))
@@ -56,10 +56,9 @@ def import_files(
                 for d in drafts
             ]
         try:
-            for done, draft in enumerate(drafts, 1):
+            for draft in inbox.progress.over("Copying", drafts):
                 for file in draft.files:
                     _copy(Path(file.origin or ""), inbox.path(file.kept or ""))
-                inbox.progress.update("Copying", done, len(drafts))
         finally:
             settle(inbox, connection, intents, begin=False)
     return left_out

@@ -7,18 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.errors import BadFile
 from inbox_assets.ledger.delivery import Delivery, Naming
 from inbox_assets.words import printable
 
 _UNFINISHED = (".part", ".tmp", ".swp", ".filepart", ".crdownload")
 
 
-class NotClaimable(Exception):
+class NotClaimable(BadFile):
     """Why a file stays in the inbox."""
-
-    def __init__(self, code: str, reason: str) -> None:
-        super().__init__(reason)
-        self.code = code
 
 
 @dataclass(frozen=True)

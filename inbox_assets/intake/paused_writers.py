@@ -81,7 +81,7 @@ def _only_touched(inbox: Inbox, delivery: Delivery, entry: Entry, now: datetime)
     return True
 
 
-def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
+def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> None:
     """The grown file is a new version. It stays the same file, so that it can grow again."""
     old, now = growth.delivery, inbox.clock.now()
     directory = f"data/{old.feed}/isleniyor/{os.urandom(4).hex()}"
@@ -102,11 +102,10 @@ def reclaim(inbox: Inbox, connection: Connection, growth: Growth) -> Delivery:
             files=tuple(replace(f, origin=None, kept=f.origin and f.kept) for f in old.files),
         )
         changes.put_seen_files(old.feed, [], [growth.key])
-        new = changes.update(new, f"grown from delivery {old.id}", claimed=True)
+        changes.update(new, f"grown from delivery {old.id}", claimed=True)
     if not primary.origin and old.state == State.QUARANTINED:
         for report in old.outcome.reports:
             inbox.path(report).unlink(missing_ok=True)
-    return new
 
 
 def _has_only_grown(inbox: Inbox, delivery: Delivery) -> bool:

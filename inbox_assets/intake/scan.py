@@ -2,13 +2,12 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from inbox_assets import disk
 from inbox_assets.config.feed import Feed
-from inbox_assets.errors import InboxError, TransientError
+from inbox_assets.errors import InboxError, TransientError, disk_faults
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake import naming, paused_writers
 from inbox_assets.intake.candidates import Candidate, candidates
@@ -17,10 +16,8 @@ from inbox_assets.intake.connection import Connection, file_of
 from inbox_assets.intake.leftovers import Leftovers, leftovers
 from inbox_assets.intake.stability import wait_for
 from inbox_assets.intake.walk import Listing, walk
-from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Scan, SeenFile
 from inbox_assets.sources.contract import Entry
-from inbox_assets.words import printable
 
 _UNSTABLE = "It has not yet held still for `files.stable_for`, so it may still be growing."
 _NAME_HELD = "An earlier file of its name is still in the claim directory."
@@ -30,31 +27,22 @@ _CLOCK_AHEAD = timedelta(hours=1)
 _BEHIND = "It waits for an earlier file of its day and part, which has not yet held still."
 
 
-@dataclass
-class Scanned:
-    claimed: list[Delivery] = field(default_factory=list)
-    ready_at: list[datetime] = field(default_factory=list)
-    """When each unstable file will be ready, if it holds still."""
-
-
-def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> Scanned:
-    """Raises `Busy` where another scan of the feed does not end soon."""
+def scan(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[datetime]:
+    """When each file that has not held still will have. Raises `Busy` during another scan."""
     feed = connection.feed
     with inbox.lock(feed.name, "intake", wait=20):
         # It may have been renamed or retired since its file was read.
         if not (feed.root / feed.file.label).exists():
-            return Scanned()
+            return []
         _follow_clock(inbox, feed)
         try:
-            try:
-                scanned = _Look(inbox, connection).run(neighbours)
-            except OSError as error:
-                raise TransientError(disk.explain(error, printable)) from None
+            with disk_faults():
+                ready_at = _Look(inbox, connection).run(neighbours)
         except InboxError as error:
             _note_scan(inbox, feed, error)
             raise
         _note_scan(inbox, feed, None)
-    return scanned
+    return ready_at
 
 
 def peek(inbox: Inbox, connection: Connection, neighbours: Sequence[Feed] = ()) -> list[SeenFile]:
@@ -88,7 +76,7 @@ def _note_scan(inbox: Inbox, feed: Feed, fault: InboxError | None) -> None:
         alarm_at = min(alarm_at, (last and last.alarm_at) or alarm_at)
     if not last or last.error != error or feed.files.poll or now - last.at >= _SCAN_NOTED_EVERY:
         with inbox.ledger.change(now) as changes:
-            changes.put_scan(Scan(feed.name, now, error, alarm_at, last.at if last else None))
+            changes.put([Scan(feed.name, now, error, alarm_at, last.at if last else None)])
 
 
 class _Look:
@@ -98,12 +86,12 @@ class _Look:
         self.before: dict[str, SeenFile] = {}
         self.seen: dict[str, SeenFile] = {}
         self.unstable: dict[tuple[date | None, str], list[Arrival]] = {}
-        self.scanned = Scanned()
+        self.ready_at: list[datetime] = []
 
-    def run(self, neighbours: Sequence[Feed]) -> Scanned:
+    def run(self, neighbours: Sequence[Feed]) -> list[datetime]:
         inbox, connection, ledger = self.inbox, self.connection, self.inbox.ledger
         if unsettled := ledger.unsettled_claims(self.feed.name):
-            self.scanned.claimed += settle(inbox, connection, unsettled, begin=False)
+            settle(inbox, connection, unsettled, begin=False)
         grown = paused_writers.look(inbox, connection, self.now)
         listing, arrivals = self.survey(neighbours, acting=True)
         grown = [growth for growth in grown if self._has_regrown(growth)]
@@ -115,14 +103,13 @@ class _Look:
         if changed or gone:
             with ledger.change(self.now) as changes:
                 changes.put_seen_files(self.feed.name, changed, gone)
-        self.scanned.claimed += [
-            paused_writers.reclaim(inbox, connection, growth) for growth in grown
-        ]
-        self.scanned.claimed += claim(inbox, connection, arrivals)
+        for growth in grown:
+            paused_writers.reclaim(inbox, connection, growth)
+        claim(inbox, connection, arrivals)
         if listing.directories or listing.gone:
             with ledger.change(self.now) as changes:
                 changes.put_directories(self.feed.name, listing.directories, listing.gone)
-        return self.scanned
+        return self.ready_at
 
     def survey(self, neighbours: Sequence[Feed], *, acting: bool) -> tuple[Listing, list[Arrival]]:
         ledger, connection = self.inbox.ledger, self.connection
@@ -166,7 +153,7 @@ class _Look:
         if not wait or self.now >= seen_file.since + wait:
             return True
         self.seen[seen_file.path] = replace(seen_file, code="unstable", reason=_UNSTABLE)
-        self.scanned.ready_at.append(seen_file.since + wait)
+        self.ready_at.append(seen_file.since + wait)
         return False
 
     def _arrival(self, candidate: Candidate, left: Leftovers) -> Arrival | None:
@@ -174,7 +161,7 @@ class _Look:
         if seen_file.code == "taken":
             return None
         try:
-            if candidate.obstacle and candidate.obstacle.code == "unmatched":
+            if candidate.obstacle and candidate.obstacle.finding.code == "unmatched":
                 raise candidate.obstacle
             try:
                 identity = naming.identify(self.feed, candidate.path, seen_file.since)
@@ -184,8 +171,8 @@ class _Look:
             if candidate.obstacle:
                 raise candidate.obstacle
         except naming.NotClaimable as obstacle:
-            if obstacle.code != "before_start" or self.feed.source.moves:
-                stays = replace(seen_file, code=obstacle.code, reason=str(obstacle))
+            if obstacle.finding.code != "before_start" or self.feed.source.moves:
+                stays = replace(seen_file, code=obstacle.finding.code, reason=str(obstacle))
                 self.seen[candidate.path] = stays
             return None
         first, folder = candidate.entries[0], self.connection.folder

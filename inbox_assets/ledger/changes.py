@@ -12,20 +12,10 @@ import sqlalchemy as sa
 from inbox_assets.ledger import life, schema
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import Step
-from inbox_assets.ledger.records import (
-    Alert,
-    Day,
-    Directory,
-    Erasure,
-    KnownFeed,
-    ModelDay,
-    Scan,
-    SeenFile,
-    Slot,
-    TableFile,
-)
+from inbox_assets.ledger.records import Directory, Erasure, KnownFeed, SeenFile, TableFile
 
 T = TypeVar("T")
+Row = dict[str, Any]
 BLOCK = 2000
 """Deliveries in one file of `inbox.files`, so that a pass rewrites little of a long history."""
 _D = schema.deliveries.c
@@ -35,10 +25,6 @@ def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     """Databases limit the number of values in one statement."""
     listed = list(items)
     return (listed[start : start + size] for start in range(0, len(listed), size))
-
-
-def _row(record: Any) -> dict[str, Any]:
-    return record if isinstance(record, dict) else vars(record)
 
 
 class Changes:
@@ -61,10 +47,6 @@ class Changes:
         ids = sorted(self.connection.scalars(last))
         return [replace(draft, id=id) for draft, id in zip(drafts, ids, strict=True)]
 
-    def forget(self, unclaimed: Iterable[Delivery]) -> None:
-        """Drop intents whose file another claimer won."""
-        self.delete(schema.deliveries, [delivery.id for delivery in unclaimed])
-
     def update(
         self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
     ) -> Delivery:
@@ -85,48 +67,26 @@ class Changes:
         query = query if day is None else query.where(_D.day == day)
         return {part: last for part, last in self.connection.execute(query.group_by(_D.part))}  # noqa: C416
 
-    def put_slots(self, slots: Iterable[Slot], gone: Iterable[Slot] = ()) -> None:
-        self.put(schema.slots, slots, gone)
-
-    def put_days(self, days: Iterable[Day]) -> None:
-        self.put(schema.days, days)
-
     def put_table_files(self, new: Iterable[TableFile], retired: Iterable[TableFile]) -> None:
-        self.put(schema.table_files, [*new, *(replace(file, retired=True) for file in retired)])
-
-    def forget_table_files(self, unlinked: Iterable[TableFile]) -> None:
-        self.remove(schema.table_files, unlinked)
-
-    def put_model_days(self, days: Iterable[ModelDay], gone: Iterable[ModelDay] = ()) -> None:
-        self.put(schema.model_days, days, gone)
-
-    def put_alerts(self, alerts: Iterable[Alert], gone: Iterable[Alert] = ()) -> None:
-        self.put(schema.alerts, alerts, gone)
+        self.put([*new, *(replace(file, retired=True) for file in retired)])
 
     def add_erasure(self, erasure: Erasure) -> None:
         row = {key: value for key, value in vars(erasure).items() if key != "id"}
         self.connection.execute(schema.erasures.insert().values(row))
 
-    def finish_erasures(self, erasures: Iterable[Erasure]) -> None:
-        self.put(schema.erasures, (replace(erasure, done=True) for erasure in erasures))
-
-    def put_scan(self, scan: Scan) -> None:
-        self.put(schema.scans, [scan])
-
     def put_feed_file(self, feed: str, version: str, text: str) -> None:
-        self.put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
-        self.put(schema.feeds, [KnownFeed(feed, version)])
+        self._put(schema.feed_files, [{"feed": feed, "version": version, "text": text}])
+        self.put([KnownFeed(feed, version)])
 
     def put_seen_files(self, feed: str, seen: Iterable[SeenFile], gone: Iterable[str] = ()) -> None:
         def key(path: str) -> dict[str, str]:
             return {"feed": feed, "directory": posixpath.dirname(path), "path": path}
 
-        self.remove(schema.seen_files, [key(path) for path in gone])
-        self.put(schema.seen_files, [vars(seen_file) | key(seen_file.path) for seen_file in seen])
+        self._put(schema.seen_files, (vars(file) | key(file.path) for file in seen), map(key, gone))
 
     def put_directories(self, feed: str, seen: Iterable[Directory], gone: Iterable[str]) -> None:
-        self.remove(schema.directories, [{"feed": feed, "path": path} for path in gone])
-        self.put(schema.directories, [vars(directory) | {"feed": feed} for directory in seen])
+        new = [vars(directory) | {"feed": feed} for directory in seen]
+        self._put(schema.directories, new, [{"feed": feed, "path": path} for path in gone])
 
     def bring_forward(self, feed: str) -> None:
         """Nothing of a feed is put off to a later time than now."""
@@ -188,24 +148,25 @@ class Changes:
         query = sa.select(table.c.name, table.c.value).where(table.c.feed == feed)
         known: dict[str, float] = dict(self.connection.execute(query).all())
         values = {name: known.get(name, 0) + amount for name, amount in add.items()} | dict(set)
-        self.put(table, [{"feed": feed, "name": n, "value": v} for n, v in values.items()])
+        self._put(table, [{"feed": feed, "name": n, "value": v} for n, v in values.items()])
 
     def delete(self, table: sa.Table, ids: Iterable[int]) -> None:
         for chunk in chunks(ids):
             self.connection.execute(table.delete().where(table.c.id.in_(chunk)))
 
-    def put(self, table: sa.Table, records: Iterable[Any], gone: Iterable[Any] = ()) -> None:
-        """Insert, or replace by primary key. Each is a record, or its values by name."""
-        rows = list(map(_row, records))
-        self.remove(table, [*gone, *rows])
+    def put(self, records: Iterable[Any], gone: Iterable[Any] = ()) -> None:
+        """Insert records of one kind, or replace them by their key; and delete those `gone`."""
+        records, gone = list(records), list(gone)
+        if both := records + gone:
+            self._put(schema.TABLES[type(both[0])], map(vars, records), map(vars, gone))
+
+    def _put(self, table: sa.Table, new: Iterable[Row], gone: Iterable[Row] = ()) -> None:
+        rows, keys = list(new), list(table.primary_key)
+        if taken := [{key.name: row[key.name] for key in keys} for row in (*gone, *rows)]:
+            statement = table.delete().where(*(key == sa.bindparam(key.name) for key in keys))
+            self.connection.execute(statement, taken)
         if rows:
             self.connection.execute(table.insert(), rows)
-
-    def remove(self, table: sa.Table, records: Iterable[Any]) -> None:
-        keys = list(table.primary_key)
-        if rows := [{key.name: row[key.name] for key in keys} for row in map(_row, records)]:
-            statement = table.delete().where(*(key == sa.bindparam(key.name) for key in keys))
-            self.connection.execute(statement, rows)
 
     def flush(self) -> None:
         alike: dict[frozenset[str], list[dict[str, Any]]] = defaultdict(list)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -130,12 +129,8 @@ def _sqlite(path: Path) -> sa.Engine:
         max_overflow=-1,
         json_serializer=partial(json.dumps, separators=(",", ":")),
     )
-    sa.event.listen(engine, "connect", _make_durable)
+    sa.event.listen(engine, "connect", lambda db, _: db.execute("pragma synchronous = full"))
     return engine
-
-
-def _make_durable(connection: Any, _: Any) -> None:
-    connection.execute("pragma synchronous = full")
 
 
 def postgres_url(url: str) -> sa.URL:

@@ -158,6 +158,11 @@ class Delivery:
             return True
         return not any(v.blocks and v.gate == "schema" for v in self.outcome.verdicts)
 
+    def is_whole(self, slots: int) -> bool:
+        """Whether all its rows stand, given on how many days it does."""
+        cut = self.replaced_by or self.cover.yields_to or self.cover.narrowed
+        return slots == len(self.days) and not cut
+
     def columns(self, table: str) -> set[str]:
         """The declared columns that it had when it was last read."""
         return {

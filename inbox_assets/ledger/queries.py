@@ -55,12 +55,15 @@ class Ledger:
         with self.database.reading() as connection:
             return list(connection.execute(query))
 
-    def records(self, record: type[R], table: sa.Table, *where: Any) -> list[R]:
-        query = sa.select(*schema.columns_of(table, record)).where(*where)
-        return [record(*row) for row in self.rows(query)]
+    def records(self, record: type[R], *where: Any) -> list[R]:
+        return [record(*row) for row in self.rows(schema.select(record).where(*where))]
+
+    def values(self, query: sa.Executable) -> list[Any]:
+        """Of its one column."""
+        return [value for (value,) in self.rows(query)]
 
     def deliveries(self, *where: Any) -> list[Delivery]:
-        return sorted(self.records(Delivery, schema.deliveries, *where), key=lambda d: d.id)
+        return sorted(self.records(Delivery, *where), key=lambda d: d.id)
 
     def by_id(self, ids: Iterable[int | None]) -> dict[int, Delivery]:
         wanted = {id for id in ids if id is not None}
@@ -76,13 +79,11 @@ class Ledger:
     def due_days(self, feed: str, now: datetime) -> set[date]:
         # With DISTINCT, SQLite would go by the index of days, through the whole history.
         query = sa.select(_D.day).where(_D.feed == feed, _D.claimed, *_waited(now))
-        return {day for (day,) in self.rows(query)}
+        return set(self.values(query))
 
     def feeds_with_work(self, feeds: Collection[str], now: datetime) -> set[str]:
         due = sa.select(_D.feed).where(_D.feed.in_(feeds), *_waited(now))
-        return {
-            feed for (feed,) in self.rows(due.union(sa.select(schema.pending_events.c.feed)))
-        } & {*feeds}
+        return {*self.values(due.union(sa.select(schema.pending_events.c.feed)))} & {*feeds}
 
     def unsettled_claims(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.PENDING, ~_D.claimed)
@@ -106,18 +107,18 @@ class Ledger:
 
     def slots(self, feed: str, first: date, last: date | None = None) -> list[Slot]:
         span = _S.day.between(first, last or first)
-        found = self.records(Slot, schema.slots, _S.feed == feed, span)
+        found = self.records(Slot, _S.feed == feed, span)
         return sorted(found, key=lambda slot: (slot.day, slot.part))
 
     def slots_of(self, delivery: int) -> list[Slot]:
-        found = self.records(Slot, schema.slots, _S.delivery == delivery)
+        found = self.records(Slot, _S.delivery == delivery)
         return sorted(found, key=lambda slot: slot.day)
 
     def slot_before(self, feed: str, part: str, day: date) -> Slot | None:
         """The latest of the same part on its last loaded day before this one."""
         own = _S.feed == feed, _S.part == part, _LOADED
         last = sa.select(_S.day).where(*own, _S.day < day).order_by(_S.day.desc()).limit(1)
-        found = self.records(Slot, schema.slots, *own, _S.day == last.scalar_subquery())
+        found = self.records(Slot, *own, _S.day == last.scalar_subquery())
         return max(found, key=lambda slot: slot.windows[-1], default=None)
 
     def stale_days(self, feed: str, rules: str) -> list[date]:
@@ -127,13 +128,16 @@ class Ledger:
 
     def days(self, feed: str, first: date = date.min, last: date = date.max) -> dict[date, Day]:
         table = schema.days
-        found = self.records(Day, table, table.c.feed == feed, table.c.day.between(first, last))
+        found = self.records(Day, table.c.feed == feed, table.c.day.between(first, last))
         return {day.day: day for day in sorted(found, key=lambda day: day.day)}
+
+    def day(self, feed: str, day: date) -> Day:
+        return self.days(feed, day, day).get(day) or Day(feed, day)
 
     def pruned_days(self, feed: str) -> frozenset[date]:
         table = schema.days.c
         query = sa.select(table.day).where(table.feed == feed, table.pruned)
-        return frozenset(day for (day,) in self.rows(query))
+        return frozenset(self.values(query))
 
     def day_after(self, feed: str, day: date) -> date | None:
         """The next loaded day."""
@@ -194,11 +198,6 @@ class Ledger:
     def of_feed(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed)
 
-    def feed_file(self, feed: str, version: str) -> str | None:
-        table = schema.feed_files.c
-        query = sa.select(table.text).where(table.feed == feed, table.version == version)
-        return next((text for (text,) in self.rows(query)), None)
-
     def quarantined(self, feed: str) -> list[Delivery]:
         return self.deliveries(_D.feed == feed, _D.state == State.QUARANTINED)
 
@@ -212,7 +211,7 @@ class Ledger:
         return dict(self.rows(sa.select(table.version, table.text).where(table.feed == feed)))
 
     def known_feeds(self) -> dict[str, KnownFeed]:
-        return {known.feed: known for known in self.records(KnownFeed, schema.feeds)}
+        return {known.feed: known for known in self.records(KnownFeed)}
 
     def has_history(self, feed: str) -> bool:
         tables = (schema.deliveries, schema.erasures)
@@ -220,14 +219,14 @@ class Ledger:
 
     def erasures(self, feed: str | None = None) -> list[Erasure]:
         own = () if feed is None else (schema.erasures.c.feed == feed,)
-        return sorted(self.records(Erasure, schema.erasures, *own), key=lambda e: e.id)
+        return sorted(self.records(Erasure, *own), key=lambda e: e.id)
 
     def table_files(self, owner: str) -> list[TableFile]:
-        return self.records(TableFile, schema.table_files, _F.feed == owner)
+        return self.records(TableFile, _F.feed == owner)
 
     def live_files(self, owner: str, table: str, first: date, last: date) -> list[TableFile]:
         own = _F.feed == owner, _F.table == table, _F.day.between(first, last)
-        return [f for f in self.records(TableFile, schema.table_files, *own) if not f.retired]
+        return [f for f in self.records(TableFile, *own) if not f.retired]
 
     def file_numbers(self, owner: str, table: str) -> list[tuple[int, date, bool]]:
         """With each file's day, and whether it is retired."""
@@ -240,7 +239,7 @@ class Ledger:
     def retired_files(self) -> list[TableFile]:
         """Those that no new query sees."""
         hidden = _F.retired == sa.true(), _F.retired_at.is_not(None)
-        return self.records(TableFile, schema.table_files, *hidden)
+        return self.records(TableFile, *hidden)
 
     def last_delivery(self) -> int:
         return int(self.rows(sa.select(sa.func.max(_D.id)))[0][0] or 0)
@@ -263,17 +262,17 @@ class Ledger:
         return self.rows(query.where(own).order_by(table.id))
 
     def models(self) -> list[str]:
-        return [key for (key,) in self.rows(sa.select(schema.model_days.c.model).distinct())]
+        return self.values(sa.select(schema.model_days.c.model).distinct())
 
     def journal_owners(self) -> set[str]:
-        return {owner for (owner,) in self.rows(sa.select(schema.journal.c.feed))}
+        return set(self.values(sa.select(schema.journal.c.feed)))
 
     def model_days(self, model: str) -> dict[date, ModelDay]:
-        found = self.records(ModelDay, schema.model_days, schema.model_days.c.model == model)
+        found = self.records(ModelDay, schema.model_days.c.model == model)
         return {built.day: built for built in sorted(found, key=lambda built: built.day)}
 
     def alerts(self) -> list[Alert]:
-        return self.records(Alert, schema.alerts)
+        return self.records(Alert)
 
     def counted(self, name: str) -> dict[str, float]:
         """One counter, by feed."""
@@ -300,7 +299,7 @@ class Ledger:
             seen_file.path: seen_file
             for chunk in chunks(directories)
             for seen_file in self.records(
-                SeenFile, table, table.c.feed == feed, table.c.directory.in_(chunk)
+                SeenFile, table.c.feed == feed, table.c.directory.in_(chunk)
             )
         }
 
@@ -310,13 +309,13 @@ class Ledger:
         found = [
             seen_file
             for side in (table.c.code < "taken", table.c.code > "taken")
-            for seen_file in self.records(SeenFile, table, table.c.feed == feed, side)
+            for seen_file in self.records(SeenFile, table.c.feed == feed, side)
         ]
         return sorted(found, key=lambda seen_file: seen_file.path)
 
     def directories(self, feed: str) -> dict[str, Directory]:
-        found = self.records(Directory, schema.directories, schema.directories.c.feed == feed)
+        found = self.records(Directory, schema.directories.c.feed == feed)
         return {directory.path: directory for directory in found}
 
     def last_scan(self, feed: str) -> Scan | None:
-        return next(iter(self.records(Scan, schema.scans, schema.scans.c.feed == feed)), None)
+        return next(iter(self.records(Scan, schema.scans.c.feed == feed)), None)

@@ -100,12 +100,12 @@ class Erasure:
     hashes: list[str]
     key_check: str
     at: datetime
-    actor: str
-    files: list[int]
+    actor: str = ""
+    files: list[int] = field(default_factory=list)
     """The deliveries whose kept files are to be deleted."""
-    pages: list[int]
+    pages: list[int] = field(default_factory=list)
     """Those that stay, and lose only their rejection page."""
-    models: list[str]
+    models: list[str] = field(default_factory=list)
     done: bool = False
 
 
@@ -183,9 +183,6 @@ class Scan:
     """From when the fault is worth an alert: one dropped connection is not."""
     before: datetime | None = None
     """The look before it, which tells how often they come."""
-
-    def alarming(self, now: datetime) -> bool:
-        return self.alarm_at is not None and now >= self.alarm_at
 
 
 @dataclass(frozen=True)

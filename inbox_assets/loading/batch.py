@@ -123,8 +123,6 @@ class Batch:
                 return read_manifest(feed, paths[0], delivery.arrived_at)
             reading = self._ahead.pop((delivery.id, delivery.sha256), None)
             reading = reading or self._locked.reader.read_files(Origin.of(delivery), paths)
-        except naming.NotClaimable as why:
-            return Finding(why.code, str(why))
         except BadFile as error:
             return error.finding
         except Exception as error:

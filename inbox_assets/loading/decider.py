@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import Self
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.home.inbox import Inbox
+from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery, Outcome
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Slot
@@ -31,6 +33,14 @@ class Decider:
         self._engine, self._in_temiz = engine, partial(in_temiz, inbox, feed)
         self.surroundings = Surroundings(inbox, feed, changes)
         self.contents = Contents(inbox.ledger, feed, changes)
+
+    @classmethod
+    def dry(cls, inbox: Inbox, feed: Feed, engine: Engine) -> Self:
+        """A load would first mark those whose days an edit has left alone, and move the others."""
+        changes = DayChanges(inbox.ledger, feed.name)
+        for same in Dating(inbox.ledger, feed).sort()[1]:
+            changes.know(replace(same, dated_by=feed.dating))
+        return cls(inbox, feed, engine, changes)
 
     def decide(
         self,
@@ -81,20 +91,13 @@ class Decider:
         """In `ham` or in `temiz`."""
         if delivery.rows_read is None:
             return []
-        # A replay may have given it another day or part since.
-        days = (
-            delivery.days
-            if delivery.has_passed
-            else {s.day for s in self._ledger.slots_of(delivery.id)}
-        )
-        parts = [delivery.part] if delivery.has_passed else None
-        return [
-            slot
-            for day in sorted(days)
-            for part in parts or self._changes.parts(day)
-            for slot in self._changes.parts(day).get(part, ())
-            if slot.delivery == delivery.id
-        ]
+        if delivery.has_passed:
+            slots = self._changes.of_part(delivery.part, delivery.days)
+        else:
+            # A replay may have given it another day or part since.
+            days = sorted({slot.day for slot in self._ledger.slots_of(delivery.id)})
+            slots = [slot for day in days for slot in self._changes.slots(day)]
+        return [slot for slot in slots if slot.delivery == delivery.id]
 
     def _beside(self, delivery: Delivery, around: Around) -> list[tuple[Slot, Delivery]]:
         """Where its keys might stand on another day: in what it overlaps, or had its name."""

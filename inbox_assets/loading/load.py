@@ -52,14 +52,11 @@ def load(locked: LockedFeed, until: date = date.max) -> Loaded:
 
 def _as_of_today(locked: LockedFeed, due: list[Delivery]) -> list[Delivery]:
     """One that was claimed or held back under another feed file gets today's day and part."""
-    feed, now, dating = (
-        locked.feed,
-        locked.inbox.clock.now(),
-        Dating(locked.ledger, locked.feed),
-    )
+    feed, now = locked.feed, locked.inbox.clock.now()
     today = feed.naming, feed.dating
     if not (old := [d for d in due if not d.result and (d.named_by, d.dated_by) != today]):
         return due
+    dating = Dating(locked.ledger, feed)
     values = {delivery.id: dating.renamed(delivery, now) for delivery in old}
     with locked.ledger.change(now) as changes:
         changes.announce(

@@ -11,6 +11,8 @@ from inbox_assets.intake import naming
 from inbox_assets.intake.dating import Dating
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Slot
+from inbox_assets.ledger.windows import without
+from inbox_assets.loading.layout import Layout, lay_out
 from inbox_assets.loading.standing import Around
 from inbox_assets.publishing.day_changes import DayChanges
 
@@ -35,16 +37,14 @@ class Surroundings:
         changes, is_new = self.changes, not delivery.has_passed
         failed = [
             (slot, changes.delivery(slot.delivery))
-            for day in delivery.days
-            for slot in changes.parts(day).get(delivery.part, ())
+            for slot in changes.of_part(delivery.part, delivery.days)
             if not slot.current and slot.delivery != delivery.id
         ]
         rivals = self.rivals(delivery)
         slots = [
             slot
             for other in rivals
-            for day in delivery.days
-            for slot in changes.parts(day).get(other.part, ())
+            for slot in changes.of_part(other.part, delivery.days)
             if slot.current and slot.delivery == other.id
         ]
         unmatched = map(changes.delivery, self._on(delivery).unmatched if is_new else ())
@@ -85,6 +85,16 @@ class Surroundings:
             and self.changes.delivery(other.id).dated_by != self._feed.dating
             and self.changes.slots_of(other)
         ]
+
+    def layout(self, delivery: Delivery) -> Layout:
+        return lay_out(delivery, self.rivals(delivery))
+
+    def gaps(self, delivery: Delivery) -> set[date]:
+        """The days on which it covers something that nothing later does, and does not stand."""
+        stands = {slot.day: slot.windows for slot in self.changes.slots_of(delivery)}
+        own = self.layout(delivery).own
+        lacking = {day for day, windows in own.items() if without(windows, stands.get(day, ()))}
+        return lacking - (self.closed(delivery) - stands.keys())
 
     def closed(self, delivery: Delivery) -> frozenset[date]:
         """The days on which its rows were pruned."""

@@ -68,9 +68,8 @@ class Builder:
         for owner, tables in model.inputs.items() if days else ():
             if lost := damage(inbox, owner).lost_of(tables):
                 raise Damaged(" ".join([f"{model.key} waits.", *lost_words(lost)]))
-        for done, day in enumerate(days, 1):
+        for day in inbox.progress.over(f"Building {model.key}", days):
             built[day] = self._build(day, planned.ready[day], built)
-            inbox.progress.update(f"Building {model.key}", done, len(days))
             if model.reads_itself and built[day].rows is None:
                 break
         return sum(built[day].rows or 0 for day in days if day in built)
@@ -104,7 +103,7 @@ class Builder:
         if draft or lapsed:
             commit.put(self._table, record.day, draft)
         with commit.recorded() as changes:
-            changes.put_model_days([] if lapsed else [record], [record])
+            changes.put([] if lapsed else [record], [record])
             changes.announce(record.model, [(record.day, "rows" if commit else "checks")])
 
     def _judge(self, day: date, rows: Rows, count: int, before: date | None) -> list[Verdict]:

@@ -21,6 +21,7 @@ from inbox_assets.orchestration.names import ENGINE, FEED_TAG, TASK_TAG, inbox_k
 from inbox_assets.preparation import prepare
 from inbox_assets.progress import Progress
 from inbox_assets.publishing.locked_feed import opened
+from inbox_assets.words import at_most
 
 
 def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.AssetsDefinition:
@@ -81,9 +82,8 @@ def day_range(context: dg.AssetExecutionContext) -> tuple[date, date]:
 
 def fail_with(errors: list[InboxError]) -> None:
     if errors:
-        texts = list(dict.fromkeys(map(str, errors)))
-        more = [f"And {len(texts) - 20} more."] if len(texts) > 20 else []
-        raise dg.Failure("\n".join([*texts[:20], *more]), allow_retries=False) from None
+        texts = at_most(list(dict.fromkeys(map(str, errors))), 20)
+        raise dg.Failure("\n".join(texts), allow_retries=False) from None
 
 
 def _task(context: dg.AssetExecutionContext) -> tasks.Task:

@@ -8,7 +8,8 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.health.survey import shown_at, survey
+from inbox_assets.health.problem import shown_at
+from inbox_assets.health.survey import survey
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import sensors, specs
 from inbox_assets.orchestration.assets import feed_assets

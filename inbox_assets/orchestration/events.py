@@ -13,7 +13,6 @@ from inbox_assets.config.layers import Layer
 from inbox_assets.findings import Verdict
 from inbox_assets.health.day_report import DayReport, day_report
 from inbox_assets.home.inbox import Inbox
-from inbox_assets.ledger.records import Day
 from inbox_assets.orchestration import private
 from inbox_assets.orchestration.names import LAYERS, asset_key
 
@@ -28,9 +27,8 @@ def pending_events(
     told = inbox.ledger.pending_events(name)
     for day, layer in (*also, *((day, layer) for _, day, layer in told)):
         layers[day].add(layer)
-    for done, day in enumerate(sorted(layers), 1):
+    for day in inbox.progress.over("Recording in Dagster", sorted(layers)):
         yield day, layers[day]
-        inbox.progress.update("Recording in Dagster", done, len(layers))
     with inbox.ledger.change(inbox.clock.now()) as changes:
         changes.told(id for id, _, _ in told)
 
@@ -39,7 +37,7 @@ def standing_layers(
     inbox: Inbox, name: str, day: date, *, held: bool = True
 ) -> list[tuple[date, str]]:
     """All that there is to tell of a day. `held`: a delivery of it is held back."""
-    known = inbox.ledger.days(name, day, day).get(day) or Day(name, day)
+    known = inbox.ledger.day(name, day)
     layers = known.layers or (
         [Layer.HAM, "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
     )

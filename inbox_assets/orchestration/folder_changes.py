@@ -12,7 +12,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError
 from inbox_assets.intake.collect import collect
 from inbox_assets.orchestration.names import prefixed
-from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for
+from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for, running_sensor
 from inbox_assets.sources.connect import folder_of
 
 
@@ -22,12 +22,11 @@ def folder_change_sensor(
     """What it misses, and any fault, is left to the feed's own sensor."""
     seen: dict[str, int | None] = {}
 
-    @dg.sensor(
+    @running_sensor(
         name=prefixed("doorbell"),
         description="Scans a folder as soon as it changes, ahead of its feed's own sensor.",
         jobs=list(jobs.values()),
         minimum_interval_seconds=interval,
-        default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
         project, inbox = live.now()
@@ -48,7 +47,7 @@ def folder_change_sensor(
             list(pool.map(scan, stirred & wanted))
         for name in sorted(wanted):
             days, feed = tasks.days_with_work(inbox, name), feeds[name]
-            request = request_for(context, inbox, name, days, feed.start, feed.timezone)
+            request = request_for(context.instance, inbox, name, days, (feed.start, feed.timezone))
             if isinstance(request, dg.RunRequest):
                 yield request.with_replaced_attrs(job_name=jobs[name].name)
 

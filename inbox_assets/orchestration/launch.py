@@ -13,12 +13,10 @@ from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.findings import Finding
-from inbox_assets.health.survey import Survey
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import build, private, runs
 from inbox_assets.orchestration.assets import feed_assets
-from inbox_assets.orchestration.look_over import look_over
 from inbox_assets.orchestration.models import calendar_of, model_asset
 from inbox_assets.orchestration.names import FEED_TAG, prefixed
 from inbox_assets.serving.instance import open_instance
@@ -39,7 +37,7 @@ class Launcher:
     def load(self, feed: Feed) -> None:
         if days := tasks.days_with_work(self._inbox, feed.name):
             assets = feed_assets(self._project.home, feed, self._inbox.progress)
-            self._load(feed.name, assets, days, feed.start, feed.timezone)
+            self._load(feed.name, assets, days, (feed.start, feed.timezone))
 
     def backfill(self, feed: Feed, first: date, last: date) -> None:
         assets = feed_assets(self._project.home, feed, self._inbox.progress)
@@ -53,7 +51,7 @@ class Launcher:
                 days := tasks.days_to_build(self._inbox, model, project.feeds)
             ):
                 asset = model_asset(project, model, self._inbox.progress)
-                self._load(model.key, asset, days, *calendar_of(project, model))
+                self._load(model.key, asset, days, calendar_of(project, model))
                 findings += [
                     Finding(v.gate, f"{model.key}, {day}: {v.message}", v.severity)
                     for day, built in self._inbox.ledger.model_days(model.key).items()
@@ -61,17 +59,14 @@ class Launcher:
                 ]
         return findings
 
-    def look_over(self, *, well: bool) -> tuple[Survey, list[InboxError]]:
-        return look_over(self._inbox, self._project, self.instance, at_once=True, well=well)
-
     def close(self) -> None:
         if "instance" in vars(self):
             self.instance.dispose()
 
     def _load(
-        self, name: str, assets: dg.AssetsDefinition, days: Collection[date], start: date, zone: str
+        self, name: str, assets: dg.AssetsDefinition, days: Collection[date], of: runs.Calendar
     ) -> None:
-        if tags := runs.load_tags(name, days, start, zone, self._inbox.clock.now()):
+        if tags := runs.load_tags(name, days, of, self._inbox.clock.now()):
             self._execute(name, assets, tags)
 
     def _execute(self, name: str, assets: dg.AssetsDefinition, tags: Mapping[str, str]) -> None:

@@ -9,37 +9,20 @@ from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import InboxError
 from inbox_assets.findings import Verdict
 from inbox_assets.health.after_pass import publish_health
-from inbox_assets.health.problem import Kind, Problem
-from inbox_assets.health.survey import Survey, shown_at, survey
+from inbox_assets.health.problem import Kind, Problem, Trait, shown_at
+from inbox_assets.health.survey import Survey, survey
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.orchestration import private, runs
 from inbox_assets.orchestration.events import evaluation
 from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
-
-_OF_THE_INBOX = (
-    Kind.BROKEN,
-    Kind.LEDGER,
-    Kind.LOST,
-    Kind.SOURCE,
-    Kind.LATE,
-    Kind.NOT_READY,
-    Kind.WAITING,
-    Kind.STRAY,
-    Kind.FUTURE,
-    Kind.STUCK,
-    Kind.EXHAUSTED,
-)
+from inbox_assets.words import at_most
 
 
 def look_over(
-    inbox: Inbox,
-    project: Project,
-    instance: dg.DagsterInstance,
-    *,
-    at_once: bool,
-    well: bool = True,
+    inbox: Inbox, project: Project, instance: dg.DagsterInstance, *, well: bool | None = None
 ) -> tuple[Survey, list[InboxError]]:
+    """A command says whether its pass went `well`. No later look follows, so it alerts at once."""
     # A step may wait long in the queue of a cluster's workers.
     patience = 3600 if project.settings.broker else 180
     runs.end_orphans(instance, project.home, inbox.clock.now().timestamp(), patience)
@@ -49,14 +32,13 @@ def look_over(
     found.others += _failed_runs(instance, project)
     _show_arrivals(instance, project, found.problems)
     _close_backfills(instance, project, found.problems)
-    return found, publish_health(inbox, found, at_once=at_once, well=well)
+    return found, publish_health(inbox, found, at_once=well is not None, well=well is not False)
 
 
 def arrival_verdict(name: str, problems: Sequence[Problem]) -> Verdict:
-    own = [p for p in problems if p.feed == name and p.kind in _OF_THE_INBOX]
-    lines = ["\n".join(filter(None, [str(problem), problem.advice])) for problem in own[:20]]
-    more = [f"And {len(own) - 20} more: see `inbox-assets status`."] if len(own) > 20 else []
-    return Verdict(ON_TIME, not own, "\n\n".join([*lines, *more]))
+    own = [p for p in problems if p.feed == name and Trait.INBOX in p.kind.traits]
+    lines = ["\n".join(filter(None, [str(problem), problem.advice])) for problem in own]
+    return Verdict(ON_TIME, not own, "\n\n".join(at_most(lines, 20, ": see `inbox-assets status`")))
 
 
 def _show_arrivals(
@@ -109,4 +91,4 @@ def _failed_runs(instance: dg.DagsterInstance, project: Project) -> Iterator[Pro
         (last,) = instance.get_runs(dg.RunsFilter(tags={FEED_TAG: name}, statuses=ended), limit=1)
         if last.is_failure:
             message = runs.failure_of(instance, last.run_id)
-            yield Problem(Kind.RUN, name, "", message, place=f"/runs/{last.run_id}")
+            yield Problem(Kind.RUN, name, "", message, page=f"/runs/{last.run_id}")

@@ -19,6 +19,7 @@ from inbox_assets.modelling import build
 from inbox_assets.orchestration.assets import day_range, fail_with, step
 from inbox_assets.orchestration.events import Event, check_events, pending_events
 from inbox_assets.orchestration.names import ENGINE, LAYERS, TASK_TAG, asset_key, daily, prefixed
+from inbox_assets.orchestration.runs import Calendar
 from inbox_assets.orchestration.specs import GATES
 from inbox_assets.progress import Progress
 from inbox_assets.storage.table import StoredTable
@@ -31,8 +32,7 @@ def feeds_below(project: Project, model: Model) -> list[Feed]:
     return [*(project.feeds[name] for name in model.feeds), *upstream]
 
 
-def calendar_of(project: Project, model: Model) -> tuple[date, str]:
-    """Its first day and its time zone."""
+def calendar_of(project: Project, model: Model) -> Calendar:
     feeds = feeds_below(project, model)
     return min(feed.start for feed in feeds), feeds[0].timezone
 

@@ -20,17 +20,18 @@ LAUNCHED = [_S.STARTING, _S.STARTED, _S.CANCELING]
 UNDER_WAY = [_S.NOT_STARTED, _S.QUEUED, *LAUNCHED]
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 """Every event is in the UI already, and would bury the JSON lines."""
+Calendar = tuple[date, str]
+"""The first day of a feed or a model, and its time zone."""
 
 
-def load_tags(
-    name: str, days: Collection[date], start: date, timezone: str, now: datetime
-) -> dict[str, str] | None:
+def load_tags(name: str, days: Collection[date], of: Calendar, now: datetime) -> dict[str, str]:
     """Ask for the last unbroken stretch. The run takes the earlier days too, and reports each.
 
     A day inside a run's range that has no file would take the run's outcome as its own.
     """
+    start, timezone = of
     if not days or (today := now.astimezone(ZoneInfo(timezone)).date()) < start:
-        return None
+        return {}
     inside = {min(max(day, start), today) for day in days}
     first = last = max(inside)
     while first - timedelta(days=1) in inside:

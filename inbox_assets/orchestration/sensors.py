@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Collection
 from datetime import date, timedelta
+from functools import partial
 from itertools import takewhile
 
 import dagster as dg
@@ -20,7 +21,7 @@ from inbox_assets.orchestration.look_over import look_over
 from inbox_assets.orchestration.names import prefixed
 from inbox_assets.preparation import prepare
 
-_RUNNING = dg.DefaultSensorStatus.RUNNING
+running_sensor = partial(dg.sensor, default_status=dg.DefaultSensorStatus.RUNNING)
 PATIENCE = timedelta(seconds=7)
 """How long a tick waits for a file to hold still, rather than leave it to the next."""
 
@@ -48,12 +49,11 @@ class Live:
 def feed_sensor(
     live: Live, feed: Feed, job: dg.JobDefinition, interval: int
 ) -> dg.SensorDefinition:
-    @dg.sensor(
+    @running_sensor(
         name=prefixed("sensor", feed.name),
         description=f"Claims each new file of {feed.name}, and asks for a run.",
         job=job,
         minimum_interval_seconds=interval,
-        default_status=_RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         project, inbox = live.now()
@@ -68,7 +68,7 @@ def feed_sensor(
         except InboxError as error:
             fault = error
         days = tasks.days_with_work(inbox, feed.name)
-        request = request_for(context, inbox, feed.name, days, feed.start, feed.timezone)
+        request = request_for(context.instance, inbox, feed.name, days, (feed.start, feed.timezone))
         if fault and isinstance(request, dg.SkipReason):
             raise dg.Failure(str(fault))
         return request
@@ -77,14 +77,13 @@ def feed_sensor(
 
 
 def model_sensor(
-    live: Live, name: str, calendar: tuple[date, str], job: dg.JobDefinition
+    live: Live, name: str, calendar: runs.Calendar, job: dg.JobDefinition
 ) -> dg.SensorDefinition:
-    @dg.sensor(
+    @running_sensor(
         name=prefixed("sensor", ModelKey.of(name)),
         description=f"Builds each day of {name} once its inputs are complete, or have changed.",
         job=job,
         minimum_interval_seconds=1,
-        default_status=_RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         project, inbox = live.now()
@@ -92,15 +91,13 @@ def model_sensor(
         if name not in project.models or key in project.errors:
             raise dg.Failure(project.errors.get(key, f"models/{name}.sql is gone."))
         days = tasks.days_to_build(inbox, project.models[name], project.feeds)
-        return request_for(context, inbox, key, days, *calendar)
+        return request_for(context.instance, inbox, key, days, calendar)
 
     return sensor
 
 
 def broken_sensor(live: Live, name: str, shown_as: str) -> dg.SensorDefinition:
-    @dg.sensor(
-        name=prefixed("sensor", shown_as), minimum_interval_seconds=30, default_status=_RUNNING
-    )
+    @running_sensor(name=prefixed("sensor", shown_as), minimum_interval_seconds=30)
     def sensor() -> dg.SkipReason:
         if error := live.now()[0].errors.get(name):
             raise dg.Failure(error)
@@ -110,15 +107,14 @@ def broken_sensor(live: Live, name: str, shown_as: str) -> dg.SensorDefinition:
 
 
 def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
-    @dg.sensor(
+    @running_sensor(
         name=prefixed("health"),
         description="Looks for late files and dead runs; sends alerts, metrics and the heartbeat.",
         minimum_interval_seconds=interval,
-        default_status=_RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         project, inbox = live.now()
-        survey, errors = look_over(inbox, project, context.instance, at_once=False)
+        survey, errors = look_over(inbox, project, context.instance)
         if errors:
             raise dg.Failure("\n".join(map(str, errors)))
         grave = sum(problem.severity == "error" for problem in survey.problems)
@@ -128,23 +124,16 @@ def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
 
 
 def request_for(
-    context: dg.SensorEvaluationContext,
-    inbox: Inbox,
-    name: str,
-    days: Collection[date],
-    start: date,
-    timezone: str,
+    instance: dg.DagsterInstance, inbox: Inbox, name: str, days: Collection[date], of: runs.Calendar
 ) -> dg.RunRequest | dg.SkipReason:
     """With no run key, so that a failed run never blocks the next."""
     now = inbox.clock.now()
-    if not (tags := runs.load_tags(name, days, start, timezone, now)):
+    if not (tags := runs.load_tags(name, days, of, now)):
         return dg.SkipReason("Nothing new.")
-    if runs.is_under_way(context.instance, name):
+    if runs.is_under_way(instance, name):
         return dg.SkipReason("A run is under way.")
     # A delivery backs off by itself. This is for a run that fails before it reaches any.
-    failed = list(
-        takewhile(lambda r: r.dagster_run.is_failure, runs.recent(context.instance, name, 6))
-    )
+    failed = list(takewhile(lambda r: r.dagster_run.is_failure, runs.recent(instance, name, 6)))
     pause = min(10 * 2 ** len(failed), 600) if len(failed) > 1 else 0
     if failed and now.timestamp() - failed[0].update_timestamp.timestamp() < pause:
         return dg.SkipReason("The last runs failed, so the next one waits.")

@@ -1,6 +1,5 @@
 """`erase`: find where a person is, record the erasure, then carry it out."""
 
-import os
 import secrets
 from collections import Counter
 from collections.abc import Sequence
@@ -56,19 +55,15 @@ def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> 
     inbox, feed = locked.inbox, locked.feed
     key = secrets.token_bytes(32)
     erased = Erased(key, [_erasure(locked, key, column, value)])
-    reach, days = (
-        Reach(),
-        sorted({s.day for s in inbox.ledger.slots(feed.name, date.min, date.max)}),
-    )
-    for done, day in enumerate(days, 1):
+    reach, days = Reach(), _days(locked)
+    for day in inbox.progress.over("Searching tables", days):
         for table, counts in DayScrub(locked, erased, day).counts.items():
             reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
-        inbox.progress.update("Searching tables", done, len(days))
     reach.rows.update({ModelKey.of(name): model_rows(inbox, erased, name) for name in models})
     reach.rows = +reach.rows
     reader = Reader(feed, locked.staging, feed.day_of(inbox.clock.now()), locked.engine, erased)
     deliveries = inbox.ledger.of_feed(feed.name)
-    for done, delivery in enumerate(deliveries, 1):
+    for delivery in inbox.progress.over("Searching files", deliveries):
         paths = [p for f in delivery.files if f.kept and (p := inbox.path(f.kept)).is_file()]
         found = holds(reader, delivery, paths, value, locked.draft()) if paths else False
         named = f'"{delivery.name}" (delivery {delivery.id})'
@@ -86,7 +81,6 @@ def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> 
             reach.beyond.append(
                 f"The name of delivery {delivery.id} holds the value, and stays in the ledger."
             )
-        inbox.progress.update("Searching files", done, len(deliveries))
     source = describe(feed.source, feed.root, feed.name)
     if feed.source.type != "folder" or not feed.source.moves or feed.source.archive_path:
         reach.beyond.append(f"The originals at {source}, where nothing is ever deleted.")
@@ -136,10 +130,8 @@ def finish_erasures(locked: LockedFeed) -> None:
     if not (pending := [erasure for erasure in ledger.erasures(feed.name) if not erasure.done]):
         return
     erased = Erased.of(inbox, feed)
-    days = sorted({slot.day for slot in ledger.slots(feed.name, date.min, date.max)})
-    for done, day in enumerate(days, 1):
+    for day in inbox.progress.over("Erasing", _days(locked)):
         DayScrub(locked, erased, day).publish()
-        inbox.progress.update("Erasing", done, len(days))
     sweep_now(inbox, feed.name)
     for name in {name for erasure in pending for name in erasure.models}:
         scrub_model(inbox, erased, name)
@@ -162,7 +154,7 @@ def finish_erasures(locked: LockedFeed) -> None:
     # A reason in `inbox.files` may have quoted a name.
     export(inbox)
     sweep_now(inbox, "inbox")
-    publication.commit(lambda changes: changes.finish_erasures(pending))
+    publication.commit(lambda changes: changes.put(replace(each, done=True) for each in pending))
 
 
 def drop_files(publication: Publication, delivery: Delivery, note: str) -> None:
@@ -176,6 +168,10 @@ def drop_files(publication: Publication, delivery: Delivery, note: str) -> None:
         files=tuple(replace(file, kept=None) for file in delivery.files),
         outcome=replace(delivery.outcome, reports=()),
     )
+
+
+def _days(locked: LockedFeed) -> list[date]:
+    return sorted({slot.day for slot in locked.ledger.slots(locked.feed.name, date.min, date.max)})
 
 
 def _column(feed: Feed, name: str) -> Column:
@@ -197,21 +193,10 @@ def _erasure(locked: LockedFeed, key: bytes, name: str, value: str) -> Erasure:
         type=column.type,
         **({"scale": column.scale} if column.type == "decimal" else {}),
     )
-    typed = [typer_for(feed, [c], {}, {}).type(cell).columns[c.name] for c in (column, plain)]
+    typed = [typer_for(feed, [c]).type(cell).columns[c.name] for c in (column, plain)]
     spellings = {value, *(array.cast(pa.string())[0].as_py() or value for array in typed)}
     hashes = sorted({keyed_hash(key, text) for text in spellings})
-    return Erasure(
-        0,
-        feed.name,
-        column.name,
-        hashes,
-        key_check(key),
-        locked.inbox.clock.now(),
-        "",
-        [],
-        [],
-        [],
-    )
+    return Erasure(0, feed.name, column.name, hashes, key_check(key), locked.inbox.clock.now())
 
 
 def _key(inbox: Inbox) -> bytes:
@@ -221,10 +206,6 @@ def _key(inbox: Inbox) -> bytes:
         if not path.exists():
             if inbox.ledger.erasures():
                 raise ConfigError(f"{inbox.relative(path)} is lost. Restore it from a backup.")
-            draft = path.with_suffix(".new")
-            with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(secrets.token_bytes(32))
-            disk.sync(draft)
-            os.replace(draft, path)
+            disk.write_whole(path, secrets.token_bytes(32), mode=0o600)
             disk.sync(path.parent)
     return path.read_bytes()

@@ -35,14 +35,11 @@ def holds(
             # What a rejected row's cells mean is not certain, so its bytes are searched too.
             if not reading.counts["rows_rejected"]:
                 return False
-    feed, pattern, certain = reader.feed, _spellings(value, reader.feed.format.encoding), True
+    pattern, certain = _spellings(value, reader.feed.format.encoding), True
     try:
         for path in paths:
             try:
-                found = unwrap(
-                    path, format=feed.format, limits=feed.limits, root=feed.root, scratch=scratch
-                )
-                members = [member.path for member in found]
+                members = [member.path for member in unwrap(path, reader.request, scratch)]
             except BadFile:
                 members, certain = [path], False
             for member in members:

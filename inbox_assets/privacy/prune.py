@@ -62,10 +62,8 @@ def prune_feed(locked: LockedFeed, *, dry_run: bool) -> list[Pruned]:
     known = ledger.days(feed.name)
 
     def forget_days(changes: Changes) -> None:
-        changes.put_slots([], slots)
-        changes.put_days(
-            replace(known.get(day) or Day(feed.name, day), pruned=True) for day in days
-        )
+        changes.put([], gone=slots)
+        changes.put(replace(known.get(day) or Day(feed.name, day), pruned=True) for day in days)
 
     publication.commit(forget_days)
     if days:
@@ -88,7 +86,7 @@ def prune_model(inbox: Inbox, model: Model, *, dry_run: bool) -> list[Pruned]:
             for each in old:
                 commit.put(StoredTable.of_model(inbox, model.key), each.day, None)
             with commit.recorded() as changes:
-                changes.put_model_days(replace(each, inputs=PRUNED) for each in old)
+                changes.put(replace(each, inputs=PRUNED) for each in old)
             sweep_now(inbox, model.key)
     return [Pruned(model.key, "tables", str(built.day)) for built in old]
 

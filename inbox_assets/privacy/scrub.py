@@ -106,7 +106,7 @@ class DayScrub:
         # `007` and `7` are one person in a column of integers.
         if typed := [c for c in table.columns if c.type != "text" and self._erased.by(c)]:
             cells = Batch(batch["_line"], {column.name: batch[column.name] for column in typed})
-            values = typer_for(self._locked.feed, typed, {}, {}).type(cells).columns
+            values = typer_for(self._locked.feed, typed).type(cells).columns
             mask |= self._erased.stored(table, pa.record_batch(values))
         for row in batch.filter(mask).to_pylist():
             raw.rows[row["_delivery"], row["_file"], row["_line"]].append(row)
@@ -163,7 +163,7 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
                 built = replace(built, rows=sum(int((~mask).sum()) for mask in masks))
             records.append(built if built.inputs == PRUNED else replace(built, inputs="erased"))
         with commit.recorded() as changes:
-            changes.put_model_days(records)
+            changes.put(records)
         sweep_now(inbox, key)
 
 

@@ -36,14 +36,13 @@ class DayChanges:
     def slots(self, day: date) -> list[Slot]:
         return [slot for slots in self.parts(day).values() for slot in slots]
 
+    def of_part(self, part: str, days: Iterable[date]) -> list[Slot]:
+        return [slot for day in days for slot in self.parts(day).get(part, ())]
+
     def slots_of(self, delivery: Delivery) -> list[Slot]:
         """Where its rows are in `temiz`."""
-        return [
-            slot
-            for day in delivery.days
-            for slot in self.parts(day).get(delivery.part, ())
-            if slot.current and slot.delivery == delivery.id
-        ]
+        slots = self.of_part(delivery.part, delivery.days)
+        return [slot for slot in slots if slot.current and slot.delivery == delivery.id]
 
     def loaded(self, day: date) -> set[str]:
         return {slot.part for slot in self.slots(day) if slot.current}

@@ -14,12 +14,10 @@ from inbox_assets.storage.owning import owning
 from inbox_assets.storage.settle import settle
 from inbox_assets.warehouse.edit import Edit
 
-_MOMENT = pa.timestamp("us", "UTC")
 _TYPES = {
-    "day": pa.date32(),
-    "last_day": pa.date32(),
+    **dict.fromkeys(("day", "last_day"), pa.date32()),
     "replaced_by": pa.list_(pa.int64()),
-    **dict.fromkeys(("arrived_at", "finished_at", "at"), _MOMENT),
+    **dict.fromkeys(("arrived_at", "finished_at", "at"), pa.timestamp("us", "UTC")),
     **dict.fromkeys(("is_current", "accepted", "dismissed", "passed"), pa.bool_()),
     **dict.fromkeys(("delivery", "event", "version", "size", "attempts", "edit_of"), pa.int64()),
     **{f"rows_{n}": pa.int64() for n in ("read", "loaded", "rejected", "erased", "replaced")},

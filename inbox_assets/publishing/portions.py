@@ -1,23 +1,18 @@
 """One delivery's rows of one table and day, and the share of them that falls in some windows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.formats.arrays import Mask
+from inbox_assets.formats.arrays import Vector
 from inbox_assets.ledger.windows import Windows
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.edit import Source
 from inbox_assets.warehouse.engine import Engine
-from inbox_assets.warehouse.spool import Spool
-
-if TYPE_CHECKING:
-    import numpy.typing as npt
+from inbox_assets.warehouse.spool import Spool, only
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,9 @@ def within(
     raw = np.ones(len(raw_places), bool)
     raw[np.isin(raw_places, paired)] = good[np.isin(good_places, paired)]
     kept = Portion(
-        partial(_only, portion.raw, raw), partial(_only, portion.good, good), portion.rejects
+        lambda: only(_batches(portion.raw), raw),
+        lambda: only(_batches(portion.good), good),
+        portion.rejects,
     )
     return kept, int(raw.sum()), int(good.sum())
 
@@ -61,7 +58,7 @@ def _batches(rows: Spool | Source) -> Iterable[pa.RecordBatch]:
     return rows.batches() if isinstance(rows, Spool) else rows()
 
 
-def _places(batches: Iterable[pa.RecordBatch], files: dict[str, int]) -> "npt.NDArray[np.int64]":
+def _places(batches: Iterable[pa.RecordBatch], files: dict[str, int]) -> Vector:
     """A number for each row's file and line."""
     places = [np.zeros(0, np.int64)]
     for batch in batches:
@@ -70,10 +67,3 @@ def _places(batches: Iterable[pa.RecordBatch], files: dict[str, int]) -> "npt.ND
         own = np.array(numbers, np.int64)[names.indices.to_numpy()]
         places.append((own << 40) + batch["_line"].to_numpy())
     return np.concatenate(places)
-
-
-def _only(rows: Spool | Source, mask: Mask) -> Iterator[pa.RecordBatch]:
-    start = 0
-    for batch in _batches(rows):
-        yield batch.filter(mask[start : start + batch.num_rows])
-        start += batch.num_rows

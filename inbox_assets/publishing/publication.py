@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import date
-from typing import Any, Self
+from typing import Any
 
 from inbox_assets.config.layers import Layer
 from inbox_assets.errors import Damaged
@@ -52,7 +52,7 @@ _DECIDED = [
 ]
 
 
-class Publication:
+class Publication(AbstractContextManager["Publication"]):
     """All of it takes effect, or none. After the ledger's transaction, recovery rolls forward.
 
     If any of its methods raises, it must be dropped.
@@ -72,9 +72,6 @@ class Publication:
         self._in_memory = 0
         self.tables = Commit(locked.inbox, locked.feed.name)
         self._rewritten: set[date] = set()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         for reading in self._readings:
@@ -116,7 +113,7 @@ class Publication:
         self.pending_events.update((day, "checks") for day in decided.days)
         decided = self.update(was, note, Step.DECIDE if is_new else None, **values)
         if decided.naming == "manifest" and decision.passed:
-            known = self._manifest(self._stored_day(decided.day))
+            known = self._manifest(self.locked.ledger.day(self.feed.name, decided.day))
             if not known or decided.follows(known):
                 self._manifests[decided.day] = decided
         return decided
@@ -160,11 +157,11 @@ class Publication:
                 changes.update(delivery, note, step, **values)
             for delivery, is_current in standing:
                 changes.update(delivery, is_current=is_current)
-            changes.put_slots(
+            changes.put(
                 [new for old, new in slots if new and new != old],
                 [old for old, new in slots if old and not new],
             )
-            changes.put_days(days)
+            changes.put(days)
             changes.announce(feed.name, self.pending_events)
             changes.put_feed_file(feed.name, feed.version, feed.text)
             if also:
@@ -189,16 +186,12 @@ class Publication:
             self.summarise.update(day for day in later if day)
         return days | self.summarise
 
-    def _stored_day(self, day: date) -> Day:
-        name = self.feed.name
-        return self.locked.ledger.days(name, day, day).get(day) or Day(name, day)
-
     def _manifest(self, day: Day) -> Delivery | None:
         stored = self.changes.delivery(day.manifest) if day.manifest else None
         return self._manifests.get(day.day, stored)
 
     def _day(self, day: date) -> Day:
-        feed, changes, old = self.feed, self.changes, self._stored_day(day)
+        feed, changes, old = self.feed, self.changes, self.locked.ledger.day(self.feed.name, day)
         manifest, loaded = self._manifest(old), changes.loaded(day)
         listed = manifest.outcome.listed if manifest else None
         missing = [] if old.excused else missing_parts(changes, feed, day, listed)

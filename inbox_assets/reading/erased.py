@@ -6,7 +6,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +18,14 @@ from inbox_assets.config.table import Table
 from inbox_assets.errors import ConfigError
 from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
+from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.records import Erasure
 from inbox_assets.reading.schemas import WHOLE_ROW
-
-if TYPE_CHECKING:
-    from inbox_assets.home.inbox import Inbox
 
 _KEY_CHECK = "\0key"
 
 
-def key_path(inbox: "Inbox") -> Path:
+def key_path(inbox: Inbox) -> Path:
     return inbox.home.private / "erasure.key"
 
 
@@ -62,7 +59,7 @@ class Erased:
             self._hashes[erasure.column].update(erasure.hashes)
 
     @classmethod
-    def of(cls, inbox: "Inbox", feed: Feed) -> "Erased":
+    def of(cls, inbox: Inbox, feed: Feed) -> "Erased":
         """Stops the feed where an erasure could not be honoured."""
         if not (erasures := inbox.ledger.erasures(feed.name)):
             return cls()

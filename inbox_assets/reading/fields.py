@@ -1,6 +1,5 @@
 """The values outside the tables: from lines of the file, and from its companion."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,29 +11,29 @@ from inbox_assets.errors import BadFile
 from inbox_assets.findings import Finding
 from inbox_assets.formats.contract import Batch, FieldText, Notes, Request, until_settled
 from inbox_assets.formats.encoding import of_head
+from inbox_assets.formats.outside import Outside
 from inbox_assets.formats.reader import read
-from inbox_assets.values import Typer
+from inbox_assets.values.typer import Typer
 
 Texts = dict[str, list[FieldText]]
 _LARGEST_COMPANION = 2**20
 
 
-def typer_for(
-    feed: Feed,
-    columns: Sequence[Column],
-    detected: Mapping[str, str],
-    settled: Mapping[str, str],
-    format: Format | None = None,
-) -> Typer:
-    return Typer(
-        columns,
-        format=format or feed.format,
+def request_for(feed: Feed, columns: Sequence[Column], format: Format | None = None) -> Request:
+    return Request(
+        tuple(columns),
+        format or feed.format,
+        feed.fields,
         locale=feed.locale,
-        timezone=feed.timezone,
-        detected=detected,
-        settled=settled,
+        limits=feed.limits,
+        root=feed.root,
         feed_file=feed.file.label,
     )
+
+
+def typer_for(feed: Feed, columns: Sequence[Column]) -> Typer:
+    """For cells that come from no file."""
+    return Typer(request_for(feed, columns), feed.timezone, {})
 
 
 def read_companion(feed: Feed, path: Path, name: str, detected: dict[str, str]) -> Texts:
@@ -45,7 +44,9 @@ def read_companion(feed: Feed, path: Path, name: str, detected: dict[str, str]) 
         if path.stat().st_size > _LARGEST_COMPANION:
             raise BadFile("limit", "A companion may hold 1MB at most. Check `files.companion`.")
         if companion.columns:
-            return _control_row(feed, companion.columns, companion.format, path, detected)
+            return _control_row(
+                request_for(feed, companion.columns, companion.format), path, detected
+            )
         return _matching_lines(feed, path, companion.format.encoding or feed.format.encoding)
     except BadFile as error:
         error.finding = replace(error.finding, file=name)
@@ -61,7 +62,7 @@ def type_fields(
     first = {name: found[0] for name, found in texts.items() if found}
     values, findings = typer.type_fields(list(feed.fields.values()), first)
     if (companion := feed.files.companion) and companion.columns:
-        own = typer_for(feed, companion.columns, control, {}, companion.format)
+        own = Typer(request_for(feed, companion.columns, companion.format), feed.timezone, control)
         more, faults = own.type_fields(companion.columns, first)
         values, findings = values | more, findings + faults
     findings = [finding for finding in findings if finding.column in first]
@@ -83,13 +84,7 @@ def type_fields(
     return values, findings
 
 
-def _control_row(
-    feed: Feed, columns: tuple[Column, ...], format: Format, path: Path, detected: dict[str, str]
-) -> Texts:
-    request = Request(
-        columns, format, feed.fields, None, feed.locale, feed.limits, feed.root, feed.file.label
-    )
-
+def _control_row(request: Request, path: Path, detected: dict[str, str]) -> Texts:
     def attempt(request: Request) -> tuple[list[Batch], Notes]:
         notes = Notes()
         return [batch for batch in read(path, request, notes) if len(batch.lines)], notes
@@ -119,10 +114,7 @@ def _matching_lines(feed: Feed, path: Path, encoding: str | None) -> Texts:
             f"It is not {encoding or 'UTF-8'}. Set `files.companion.format.encoding` in "
             f"{feed.file.label}.",
         ) from None
-    texts: Texts = {}
-    for name, spec in feed.fields.items():
-        for number, line in enumerate(lines, 1):
-            if spec.pattern and (found := re.search(spec.pattern, line)):
-                value = found[1 if found.re.groups else 0] or ""
-                texts.setdefault(name, []).append(FieldText(value, number))
-    return texts
+    outside = Outside(request_for(feed, ()), notes := Notes())
+    for number, line in enumerate(lines, 1):
+        outside.claims(number, line)
+    return notes.fields

@@ -43,7 +43,7 @@ def findings_of(reading: Reading, verdicts: Sequence[Verdict]) -> list[Finding]:
         if rows.rejects.rows:
             held = blocked([v for v in verdicts if (v.gate, v.table) == ("rejected", name)])
             severity: Severity = "error" if held else "warn"
-            found += [_finding(row, severity) for row in examples(rows.rejects)[0]]
+            found += [reject_finding(row, severity) for row in examples(rows.rejects)[0]]
     return found
 
 
@@ -74,6 +74,6 @@ def unreadable(feed: Feed, finding: Finding) -> Verdict:
     return Verdict("schema", False, reason([finding]) or "", table=next(iter(feed.tables)))
 
 
-def _finding(row: dict[str, Any], severity: Severity) -> Finding:
+def reject_finding(row: dict[str, Any], severity: Severity) -> Finding:
     place = row["_file"], row["_line"], row["column_name"]
     return Finding(row["code"], row["message"], severity, *place)

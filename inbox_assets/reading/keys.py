@@ -1,20 +1,17 @@
 """A key is unique in a delivery: the first row stays, and each later one is rejected."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from inbox_assets.formats.arrays import Vector
 from inbox_assets.reading import schemas
 from inbox_assets.reading.table_pass import TablePass
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine
-from inbox_assets.warehouse.spool import Spool
-
-if TYPE_CHECKING:
-    import numpy.typing as npt
+from inbox_assets.warehouse.spool import Spool, only
 
 
 def reject_repeated_keys(rows: TablePass, engine: Engine) -> None:
@@ -28,10 +25,11 @@ def reject_repeated_keys(rows: TablePass, engine: Engine) -> None:
             return
         numbered = temiz.table().append_column("_n", pa.array(np.arange(temiz.rows)))
     else:
-        suspects = _suspects(temiz, key, engine)
-        if not len(suspects):
+        if not (suspects := _suspects(temiz, key, engine)).any():
             return
-        numbered = _take(temiz, [*dict.fromkeys([*key, *schemas.REJECTS.names[4:]])], suspects)
+        batches = temiz.batches([*dict.fromkeys([*key, *schemas.REJECTS.names[4:]])])
+        numbered = pa.Table.from_batches(only(batches, suspects))
+        numbered = numbered.append_column("_n", pa.array(np.flatnonzero(suspects)))
     names = ", ".join(map(sql.name, key))
     declared = [name for name in key if name != "_day"]
     value = ", ".join(f"coalesce({sql.name(name)}::varchar, '')" for name in declared)
@@ -60,11 +58,10 @@ def reject_repeated_keys(rows: TablePass, engine: Engine) -> None:
     for each in pc.value_counts(repeats["_day"]).to_pylist():
         rows.good[each["values"]] -= each["counts"]
     rows.temiz = Spool(temiz.schema, Path(f"{temiz.path}.unique"))
-    stays, start = np.ones(temiz.rows, bool), 0
+    stays = np.ones(temiz.rows, bool)
     stays[repeats["_n"].to_numpy()] = False
-    for batch in temiz.batches():
-        rows.temiz.add(batch.filter(stays[start : start + batch.num_rows]))
-        start += batch.num_rows
+    for batch in only(temiz.batches(), stays):
+        rows.temiz.add(batch)
     rows.temiz.close()
     temiz.discard()
 
@@ -77,18 +74,18 @@ def _is_unique(keys: pa.Table) -> bool:
     return bool(groups.num_rows == keys.num_rows)
 
 
-def _suspects(temiz: Spool, key: list[str], engine: Engine) -> "npt.NDArray[np.int64]":
-    """The rows whose keys share a hash. Sorting takes a fraction of a hash table's memory."""
+def _suspects(temiz: Spool, key: list[str], engine: Engine) -> Vector:
+    """Marks rows whose keys share a hash. Sorting takes a fraction of a hash table's memory."""
     hashes = _hashes(temiz, key, engine)
     hashes.sort()
     shared = np.unique(hashes[1:][hashes[1:] == hashes[:-1]])
     if not len(shared):
-        return np.zeros(0, np.int64)
+        return np.zeros(0, bool)
     hashes = _hashes(temiz, key, engine)
-    return np.flatnonzero(np.asarray(pc.is_in(pa.array(hashes), pa.array(shared))))
+    return np.asarray(pc.is_in(pa.array(hashes), pa.array(shared)))
 
 
-def _hashes(temiz: Spool, key: list[str], engine: Engine) -> "npt.NDArray[np.int64]":
+def _hashes(temiz: Spool, key: list[str], engine: Engine) -> Vector:
     whole_number = len(key) == 1 and temiz.schema.field(key[0]).type == pa.int64()
     if whole_number:
         columns = (batch.column(0).fill_null(0) for batch in temiz.batches(key))
@@ -100,12 +97,3 @@ def _hashes(temiz: Spool, key: list[str], engine: Engine) -> "npt.NDArray[np.int
         hashes[start : start + len(column)] = column.to_numpy().view(np.int64)
         start += len(column)
     return hashes
-
-
-def _take(temiz: Spool, names: list[str], rows: "npt.NDArray[np.int64]") -> pa.Table:
-    batches, start = [], 0
-    for batch in temiz.batches(names):
-        first, last = np.searchsorted(rows, [start, start + batch.num_rows])
-        batches.append(batch.take(rows[first:last] - start))
-        start += batch.num_rows
-    return pa.Table.from_batches(batches).append_column("_n", pa.array(rows))

@@ -23,7 +23,7 @@ from inbox_assets.reading.extra_names import told_names, undeclared, with_cells
 from inbox_assets.reading.keys import reject_repeated_keys
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.reading.table_pass import TablePass
-from inbox_assets.values import Typer
+from inbox_assets.values.typer import Typer
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.warehouse.spool import Spool
 from inbox_assets.words import printable
@@ -93,7 +93,9 @@ class Reader:
         self.feed, self.engine, self.erased = feed, engine, erased or Erased()
         self.on_progress: Callable[[float], None] = lambda share: None
         self._scratch, self._today, self._serial = scratch, today, count()
-        self.requests = {name: request_for(feed, name) for name in feed.tables}
+        self.requests = {name: _request(feed, name) for name in feed.tables}
+        self.request = next(iter(self.requests.values()))
+        """Any table's, for what they all share."""
         self._schemas = {
             name: (schemas.ham(table), schemas.temiz(table), schemas.REJECTS)
             for name, table in feed.tables.items()
@@ -103,14 +105,7 @@ class Reader:
         """The primary file, then its companion. Raises `BadFile` where they cannot be read."""
         feed, unpacked = self.feed, self._scratch / "unpacked"
         try:
-            found = unwrap(
-                paths[0],
-                format=feed.format,
-                limits=feed.limits,
-                root=feed.root,
-                scratch=unpacked,
-                locale=feed.locale,
-            )
+            found = unwrap(paths[0], self.request, unpacked)
             chosen, warnings = members.assign(feed, found)
             control: dict[str, str] = {}
             texts = {}
@@ -225,7 +220,7 @@ class Reader:
         request, notes = self.requests[rows.name], Notes()
         if settled:
             request = replace(request, settled=settled)
-        typer = fields.typer_for(self.feed, request.columns, notes.detected, settled)
+        typer = Typer(request, self.feed.timezone, notes.detected)
         present: dict[str, None] = {}
         extra: dict[str, bool] = {}
 
@@ -246,16 +241,8 @@ class Reader:
         return typer, notes
 
 
-def request_for(feed: Feed, name: str) -> Request:
+def _request(feed: Feed, name: str) -> Request:
     table = feed.tables[name]
     place = {key: value for key in ("sheet", "member", "record") if (value := getattr(table, key))}
-    return Request(
-        table.columns,
-        feed.format.model_copy(update=place),
-        feed.fields,
-        feed.files.ends_with,
-        feed.locale,
-        feed.limits,
-        feed.root,
-        feed.file.label,
-    )
+    request = fields.request_for(feed, table.columns, feed.format.model_copy(update=place))
+    return replace(request, ends_with=feed.files.ends_with)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
 from inbox_assets.ledger.delivery import Delivery
-from inbox_assets.values import arrow_type
+from inbox_assets.values.arrow_types import arrow_type
 
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 EXTRA = pa.map_(pa.string(), pa.string())

@@ -11,10 +11,10 @@ from inbox_assets.formats.text.together import Joined, read_together
 from inbox_assets.ledger.changes import chunks
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.reading.extra_names import with_cells
-from inbox_assets.reading.fields import typer_for
 from inbox_assets.reading.keys import reject_repeated_keys
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.values.typer import Typer
 
 _SMALL = 2**16
 _AT_ONCE = 250
@@ -48,7 +48,7 @@ def _readings(
     reader: Reader, joined: Joined, origins: dict[int, Origin]
 ) -> Iterator[tuple[int, Reading]]:
     ((name, request),), batch = reader.requests.items(), joined.batch
-    typer = typer_for(reader.feed, request.columns, joined.notes.detected, {})
+    typer = Typer(request, reader.feed.timezone, joined.notes.detected)
     typed = typer.type(batch)
     # One file's cells must not settle what another's leave open.
     if typer.had_to_choose or not joined.rows:

@@ -13,7 +13,7 @@ from inbox_assets.formats.contract import Batch, Fault
 from inbox_assets.reading import raw_rows, schemas
 from inbox_assets.reading.erased import Erased
 from inbox_assets.reading.schemas import Origin
-from inbox_assets.values import Typed, Typer
+from inbox_assets.values.typer import Typed, Typer
 from inbox_assets.warehouse.spool import Spool
 
 _BAD = pa.schema(

@@ -16,17 +16,13 @@ from inbox_assets.home.paths import Home
 _DATABASE = "INBOX_ASSETS_DAGSTER_DATABASE"
 
 
-def is_ours(home: Home) -> bool:
-    return directory(home) == home.private / "dagster"
-
-
 def directory(home: Home) -> Path:
     return Path(os.environ.get("DAGSTER_HOME") or home.private / "dagster").expanduser()
 
 
 def open_instance(home: Home, settings: Settings) -> dg.DagsterInstance:
     place = directory(home)
-    if not is_ours(home):
+    if place != home.private / "dagster":
         if not place.is_absolute() or not place.is_dir():
             raise ConfigError(
                 f"DAGSTER_HOME is {place}. Name an existing, absolute directory, or unset it."

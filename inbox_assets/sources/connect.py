@@ -3,6 +3,8 @@
 import posixpath
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from inbox_assets.config.base import local_file
 from inbox_assets.config.profile import Profile, load_profile
@@ -12,8 +14,16 @@ from inbox_assets.sources.contract import Source
 from inbox_assets.sources.folder import FolderSource
 from inbox_assets.sources.grouping import Grouping
 from inbox_assets.sources.places import LOGIN_DIRECTORY, Places
-from inbox_assets.sources.remote import address
+from inbox_assets.sources.remote import Remote, address
 
+_ADAPTERS = {
+    "sftp": "sftp:SftpSource",
+    "ftp": "ftp:FtpSource",
+    "ftps": "ftp:FtpSource",
+    "s3": "s3:S3Source",
+    "smb": "smb:SmbSource",
+    "imap": "imap:ImapSource",
+}
 _EXTRAS = {"s3": "boto3", "smb": "smbprotocol", "imap": "imapclient"}
 
 
@@ -24,29 +34,10 @@ def open_source(config: SourceConfig, *, root: Path, feed: str) -> Source:
             f"A source of type {config.type} needs the package {package}. "
             f'In the inbox-assets checkout, run: pip install ".[{config.type}]"'
         )
-    match config.type:
-        case "folder":
-            return FolderSource(folder_of(config, root, feed))
-        case "sftp":
-            from inbox_assets.sources.sftp import SftpSource
-
-            return SftpSource(_connection(config, root), root)
-        case "ftp" | "ftps":
-            from inbox_assets.sources.ftp import FtpSource
-
-            return FtpSource(config, root)
-        case "s3":
-            from inbox_assets.sources.s3 import S3Source
-
-            return S3Source(config, root)
-        case "smb":
-            from inbox_assets.sources.smb import SmbSource
-
-            return SmbSource(config)
-        case "imap":
-            from inbox_assets.sources.imap import ImapSource
-
-            return ImapSource(config, root)
+    if config.type == "folder":
+        return FolderSource(folder_of(config, root, feed))
+    adapter: type[Remote[Any]] = resolve_name(f"inbox_assets.sources.{_ADAPTERS[config.type]}")
+    return adapter(_connection(config, root), root)
 
 
 def folder_of(config: SourceConfig, root: Path, feed: str) -> Path:

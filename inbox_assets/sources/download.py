@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from inbox_assets import disk
-from inbox_assets.errors import TransientError
+from inbox_assets.errors import TransientError, disk_fault
 from inbox_assets.sources.contract import Entry, Source
 from inbox_assets.words import printable
 
@@ -52,7 +52,7 @@ def download(source: Source, entry: Entry, target: Path, progress: Progress | No
         partial.unlink(missing_ok=True)
         raise
     except OSError as error:
-        raise TransientError(disk.explain(error, printable)) from None
+        raise TransientError(disk_fault(error)) from None
 
 
 def _append(source: Source, entry: Entry, partial: Path, progress: Progress | None) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from inbox_assets import disk
-from inbox_assets.errors import ConfigError, TransientError
+from inbox_assets.errors import ConfigError, TransientError, disk_fault
 from inbox_assets.sources.contract import Entry, kind_of
 from inbox_assets.words import printable
 
@@ -32,7 +32,7 @@ class FolderSource:
         except OSError as error:
             permanent = isinstance(error, PermissionError) and not directory
             kind = ConfigError if permanent else TransientError
-            raise kind(disk.explain(error, printable)) from None
+            raise kind(disk_fault(error)) from None
         return entries
 
     def stat(self, path: str) -> Entry | None:
@@ -42,7 +42,7 @@ class FolderSource:
             self._require_root()
             return None
         except OSError as error:
-            raise _fault(error) from None
+            raise TransientError(disk_fault(error)) from None
 
     def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
         # Should a link or a pipe have taken the file's place, it is neither followed nor awaited.
@@ -60,7 +60,7 @@ class FolderSource:
             self._require_root()
             raise
         except OSError as error:
-            raise _fault(error) from None
+            raise TransientError(disk_fault(error)) from None
 
     def rename(self, path: str, target: str) -> None:
         old, new = self.root / path, self.root / target
@@ -75,7 +75,7 @@ class FolderSource:
         except (FileNotFoundError, FileExistsError):
             raise
         except OSError as error:
-            raise _fault(error) from None
+            raise TransientError(disk_fault(error)) from None
 
     def tidy(self, directory: str) -> None:
         with contextlib.suppress(OSError):
@@ -95,7 +95,3 @@ class FolderSource:
 
 def _entry(path: str, status: os.stat_result) -> Entry:
     return Entry(path, status.st_size, status.st_mtime_ns, kind_of(status.st_mode))
-
-
-def _fault(error: OSError) -> TransientError:
-    return TransientError(disk.explain(error, printable))

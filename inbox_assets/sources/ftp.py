@@ -1,6 +1,5 @@
 """A directory on an FTP or FTPS server, in passive mode."""
 
-import builtins
 import ftplib
 import posixpath
 import re
@@ -8,35 +7,26 @@ import ssl
 from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
-from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError
 from inbox_assets.sources import ftp_listing
 from inbox_assets.sources.contract import Entry
 from inbox_assets.sources.ftp_login import FtpClient, from_wire, log_in, to_wire
-from inbox_assets.sources.remote import Link, address, is_name, missing_root, network_fault, refused
-from inbox_assets.sources.renaming import rename_new
+from inbox_assets.sources.remote import address, is_name, missing_root, network_fault, refused
+from inbox_assets.sources.renaming import Renaming
 
 _UNKNOWN_COMMAND = ("500", "502", "504")
 _DENIED = re.compile(r"(?i)permission|denied|privileges|failed to open dir")
 
 
-class FtpSource:
-    def __init__(self, config: SourceConfig, root: Path) -> None:
-        self._config = config
-        self._link = Link(
-            lambda: log_in(config, root), FtpClient.close, ftplib.all_errors, self._explain
-        )
+class FtpSource(Renaming[FtpClient]):
+    faults = ftplib.all_errors
 
-    def list(self, directory: str = "") -> builtins.list[Entry]:
-        return self._link.ask(lambda client: self._list(client, directory))
-
-    def stat(self, path: str) -> Entry | None:
-        return self._link.ask(lambda client: self._stat(client, path))
+    def _connect(self) -> FtpClient:
+        return log_in(self._config, self._root)
 
     def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
-        with self._link.use() as client:
+        with self._use() as client:
             skip = 0
             try:
                 if offset:
@@ -58,37 +48,31 @@ class FtpSource:
                     raise refused(self._config, f"send {path}", error) from None
             except GeneratorExit:
                 # Servers disagree on how many replies an aborted transfer has.
-                self._link.close()
+                self.close()
                 raise
 
-    def rename(self, path: str, target: str) -> None:
-        def attempt() -> str | None:
-            with self._link.use() as client:
-                try:
-                    client.rename(self._remote(client, path), self._remote(client, target))
-                except ftplib.error_perm as error:
-                    return str(error)
-            return None
+    def _move(self, path: str, target: str) -> str | None:
+        with self._use() as client:
+            try:
+                client.rename(self._remote(client, path), self._remote(client, target))
+            except ftplib.error_perm as error:
+                return str(error)
+        return None
 
-        def make(directory: str) -> None:
-            self._try("MKD", directory)
-
-        rename_new(self, self._config, path, target, attempt=attempt, make_directory=make)
+    def _make(self, directory: str) -> None:
+        self._try("MKD", directory)
 
     def tidy(self, directory: str) -> None:
         # A few servers remove a directory with all that it holds.
         if not self.list(directory):
             self._try("RMD", directory)
 
-    def close(self) -> None:
-        self._link.close()
-
     def _try(self, command: str, path: str) -> None:
-        with self._link.use() as client, suppress(ftplib.error_perm):
+        with self._use() as client, suppress(ftplib.error_perm):
             client.cwd(to_wire(client.home))
             client.sendcmd(f"{command} {self._remote(client, path)}")
 
-    def _list(self, client: FtpClient, directory: str) -> builtins.list[Entry]:
+    def _list(self, client: FtpClient, directory: str) -> list[Entry]:
         # Entering first tells a missing directory from an empty one, and LIST would read a glob.
         if not self._enter(client, directory):
             if not directory:
@@ -115,7 +99,7 @@ class FtpSource:
                 )
         return entries if client.has_mlsd else self._with_times(client, entries)
 
-    def _lines(self, client: FtpClient, directory: str) -> builtins.list[str]:
+    def _lines(self, client: FtpClient, directory: str) -> list[str]:
         try:
             raw = b"".join(_transfer(client, "MLSD" if client.has_mlsd else "LIST"))
         except (ftplib.error_perm, ftplib.error_temp) as error:
@@ -135,7 +119,7 @@ class FtpSource:
         lines = text.split("\r\n" if "\r\n" in text else "\n")
         return [line for line in lines if line and not re.fullmatch(r"(?i)total \d+", line)]
 
-    def _with_times(self, client: FtpClient, entries: builtins.list[Entry]) -> builtins.list[Entry]:
+    def _with_times(self, client: FtpClient, entries: list[Entry]) -> list[Entry]:
         """LIST gives minutes at best, and only the year once a file is old: ask for each time."""
         timed = [entry for entry in entries if entry.kind != "file"]
         files = [entry for entry in entries if entry.kind == "file"]
@@ -163,7 +147,8 @@ class FtpSource:
         try:
             if client.has_mlsd:
                 reply = from_wire(client.sendcmd(f"MLST {remote}")).split("\n")
-                if found := next(filter(None, (_facts(line) for line in reply[1:])), None):
+                facts = (ftp_listing.from_facts(line.lstrip(" ")) for line in reply[1:])
+                if found := next(filter(None, facts), None):
                     return replace(found, path=path)
             elif (size := client.size(remote)) is not None:
                 modified = ftp_listing.nanoseconds(client.sendcmd(f"MDTM {remote}")[4:])
@@ -187,14 +172,10 @@ class FtpSource:
         full = posixpath.join(client.home, self._config.path or "", path)
         return to_wire(posixpath.normpath(full))
 
-    def _explain(self, error: Exception) -> InboxError:
+    def _explain(self, error: BaseException) -> InboxError:
         if isinstance(error, ftplib.Error):
             return refused(self._config, "go on", str(error)[:200])
         return network_fault(self._config, error)
-
-
-def _facts(line: str) -> Entry | None:
-    return ftp_listing.from_facts(line.lstrip(" "))
 
 
 def _transfer(client: FtpClient, command: str, offset: int = 0) -> Generator[bytes, None, None]:

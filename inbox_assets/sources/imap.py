@@ -3,7 +3,6 @@
 An attachment's path is `VALIDITY-UID-SECTION/NAME`, and `list("")` gives them all.
 """
 
-import builtins
 import email
 import email.policy
 import email.utils
@@ -22,31 +21,26 @@ from inbox_assets.sources.attachments import Attachment, attachments, decode
 from inbox_assets.sources.contract import Entry
 from inbox_assets.words import printable
 
-_FAULTS = (exceptions.IMAPClientError, OSError)
 _OUTLINE = ["INTERNALDATE", "BODYSTRUCTURE", "BODY.PEEK[HEADER.FIELDS (FROM SUBJECT)]"]
 _MAILS_AT_ONCE = 500
 
 
-class ImapSource:
+class ImapSource(remote.Remote[IMAPClient]):
+    faults = (exceptions.IMAPClientError, OSError)
+
     def __init__(self, config: SourceConfig, root: Path) -> None:
-        self._config = config
-        self._root = root
-        self._link = remote.Link(self._connect, IMAPClient.shutdown, _FAULTS, self._explain)
+        super().__init__(config, root)
         self._validity = 0
         # A mail never changes under its UID, so each is looked at once.
         self._mails: dict[int, dict[str, tuple[Entry, Attachment]]] = {}
 
-    def list(self, directory: str = "") -> builtins.list[Entry]:
-        entries = self._link.ask(self._list)
-        return [e for e in entries if not directory or e.path.startswith(f"{directory}/")]
-
-    def stat(self, path: str) -> Entry | None:
-        found = self._link.ask(lambda client: self._find(client, path))
+    def _stat(self, client: IMAPClient, path: str) -> Entry | None:
+        found = self._find(client, path)
         return found[1] if found else None
 
     def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
         """An attachment is encoded as a whole, so all of it is fetched whatever the offset."""
-        with self._link.use() as client:
+        with self._use() as client:
             if not (found := self._find(client, path)):
                 raise FileNotFoundError(path)
             uid, _, attachment = found
@@ -60,16 +54,10 @@ class ImapSource:
         if rest := content[offset:]:
             yield rest
 
-    def rename(self, path: str, target: str) -> None:
-        raise ConfigError("An attachment cannot be moved. Set `after: leave`.")
+    def _disconnect(self, connection: IMAPClient) -> None:
+        connection.shutdown()
 
-    def tidy(self, directory: str) -> None:
-        """We make no directories here."""
-
-    def close(self) -> None:
-        self._link.close()
-
-    def _list(self, client: IMAPClient) -> builtins.list[Entry]:
+    def _list(self, client: IMAPClient, directory: str) -> list[Entry]:
         self._examine(client)
         # The server's search only narrows the field: it matches any part of the header.
         senders = self._config.sender
@@ -79,7 +67,8 @@ class ImapSource:
         uids = sorted({uid for words in searches for uid in client.search(words)})
         self._learn(client, uids)
         self._mails = {uid: self._mails[uid] for uid in uids if uid in self._mails}
-        return [entry for mail in self._mails.values() for entry, _ in mail.values()]
+        entries = (entry for mail in self._mails.values() for entry, _ in mail.values())
+        return [e for e in entries if not directory or e.path.startswith(f"{directory}/")]
 
     def _find(self, client: IMAPClient, path: str) -> tuple[int, Entry, Attachment] | None:
         if not (match := re.match(rf"{self._validity}-(\d+)-", path)):
@@ -159,7 +148,7 @@ class ImapSource:
             raise
         return client
 
-    def _explain(self, error: Exception) -> InboxError:
+    def _explain(self, error: BaseException) -> InboxError:
         if isinstance(error, exceptions.CapabilityError):
             return ConfigError(
                 f"{remote.address(self._config)}: the server does not offer STARTTLS on this "

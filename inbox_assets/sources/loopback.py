@@ -5,12 +5,13 @@ It lists, reads and renames. It cannot write or delete a file.
 
 import os
 import socket
+import socketserver
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import paramiko
 
@@ -21,74 +22,35 @@ HOST = "127.0.0.1"
 USERNAME = "inbox"
 
 
-class LoopbackSftpServer:
+class LoopbackSftpServer(socketserver.TCPServer):
     """Serves `directory` as `/`. Its keys are made in `keys` once, and hold for any port."""
 
+    allow_reuse_address = True
+
     def __init__(self, directory: Path, keys: Path, port: int = 0) -> None:
-        self.directory = directory
-        self.port = port
-        self.private_key = keys / "client_key"
-        self.known_hosts = keys / "known_hosts"
-        keys.mkdir(parents=True, exist_ok=True)
-        self._client_key = _key_at(self.private_key)
-        self._host_key = _key_at(keys / "host_key")
-        line = f"{HOST} {self._host_key.get_name()} {self._host_key.get_base64()}\n"
-        self.known_hosts.write_text(line)
-        self._transports: list[paramiko.Transport] = []
-        self._stopping = threading.Event()
-        self._thread: threading.Thread | None = None
-
-    @property
-    def source(self) -> dict[str, Any]:
-        """The keys of a feed's `source` section that reach this server."""
-        return {
-            "type": "sftp",
-            "host": HOST,
-            "port": self.port,
-            "username": USERNAME,
-            "private_key": str(self.private_key),
-            "known_hosts": str(self.known_hosts),
-        }
-
-    def start(self) -> Self:
         """Raises `OSError` where the port is taken."""
-        listener = socket.create_server((HOST, self.port))
-        listener.settimeout(0.2)
-        self.port = listener.getsockname()[1]
-        self._stopping.clear()
-        self._thread = threading.Thread(target=self._serve, args=(listener,), daemon=True)
-        self._thread.start()
-        return self
+        self._directory, self._transports = directory, list[paramiko.Transport]()
+        super().__init__((HOST, port), socketserver.BaseRequestHandler)
+        keys.mkdir(parents=True, exist_ok=True)
+        self.port, self._host_key = self.server_address[1], _key_at(keys / "host_key")
+        self.login: paramiko.ServerInterface = _KeyLogin(_key_at(keys / "client_key"))
+        line = f"{HOST} {self._host_key.get_name()} {self._host_key.get_base64()}\n"
+        (keys / "known_hosts").write_text(line)
+        threading.Thread(target=self.serve_forever, args=(0.2,), daemon=True).start()
 
-    def stop(self) -> None:
-        self._stopping.set()
-        if self._thread:
-            self._thread.join()
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
         for transport in self._transports:
             transport.close()
 
-    def __enter__(self) -> Self:
-        return self.start()
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    def login(self) -> paramiko.ServerInterface:
-        return _KeyLogin(self._client_key)
-
-    def _serve(self, listener: socket.socket) -> None:
-        with listener:
-            while not self._stopping.is_set():
-                with suppress(TimeoutError, ConnectionError):
-                    self._welcome(listener.accept()[0])
-
-    def _welcome(self, connection: socket.socket) -> None:
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        transport = paramiko.Transport(connection)
+    def process_request(self, request: Any, client_address: object) -> None:
+        request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        transport = paramiko.Transport(request)
         transport.set_log_channel(silence("inbox_assets.ssh"))
         transport.add_server_key(self._host_key)
-        transport.set_subsystem_handler("sftp", paramiko.SFTPServer, _Files, self.directory)
-        transport.start_server(threading.Event(), self.login())
+        transport.set_subsystem_handler("sftp", paramiko.SFTPServer, _Files, self._directory)
+        transport.start_server(threading.Event(), self.login)
         self._transports = [*(old for old in self._transports if old.is_active()), transport]
 
 

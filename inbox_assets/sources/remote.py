@@ -4,14 +4,16 @@ import logging
 import os
 import socket
 import ssl
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from inbox_assets.config.base import local_file
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError, TransientError
+from inbox_assets.sources.contract import Entry
 from inbox_assets.words import printable
 
 C = TypeVar("C")
@@ -112,50 +114,73 @@ def network_fault(config: SourceConfig, error: BaseException) -> InboxError:
     return TransientError(f"{address(config)}: {cause}.")
 
 
-class Link(Generic[C]):
-    """One connection: opened at its first use, kept for many calls, and dropped at a fault."""
+class Remote(ABC, Generic[C]):
+    """A `Source` on one connection: opened at its first use, kept, and dropped at a fault."""
 
-    def __init__(
-        self,
-        connect: Callable[[], C],
-        disconnect: Callable[[C], object],
-        faults: tuple[type[Exception], ...],
-        explain: Callable[[Exception], InboxError],
-    ) -> None:
-        self._connect = connect
-        self._disconnect = disconnect
-        self._faults = faults
-        self._explain = explain
-        self._open: C | None = None
+    faults: ClassVar[tuple[type[BaseException], ...]]
+
+    def __init__(self, config: SourceConfig, root: Path) -> None:
+        self._config, self._root = config, root
+        self._connection: C | None = None
+
+    @abstractmethod
+    def _connect(self) -> C: ...
+
+    @abstractmethod
+    def _list(self, connection: C, directory: str) -> list[Entry]: ...
+
+    @abstractmethod
+    def _stat(self, connection: C, path: str) -> Entry | None: ...
+
+    @abstractmethod
+    def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]: ...
+
+    def _disconnect(self, connection: Any) -> None:
+        connection.close()
+
+    def _explain(self, error: BaseException) -> InboxError:
+        return network_fault(self._config, error)
+
+    def list(self, directory: str = "") -> list[Entry]:
+        return self._ask(lambda connection: self._list(connection, directory))
+
+    def stat(self, path: str) -> Entry | None:
+        return self._ask(lambda connection: self._stat(connection, path))
+
+    def rename(self, path: str, target: str) -> None:
+        raise ConfigError(f"{address(self._config)} is only ever read. Set `after: leave`.")
+
+    def tidy(self, directory: str) -> None:
+        """One that cannot rename has no directories of ours."""
 
     @contextmanager
-    def use(self) -> Iterator[C]:
+    def _use(self) -> Iterator[C]:
         try:
-            if self._open is None:
-                self._open = self._connect()
-            yield self._open
+            if self._connection is None:
+                self._connection = self._connect()
+            yield self._connection
         except (FileNotFoundError, FileExistsError):
             raise
-        except self._faults as error:
+        except self.faults as error:
             self.close()
             raise self._explain(error) from None
 
-    def ask(self, question: Callable[[C], T]) -> T:
+    def _ask(self, question: Callable[[C], T]) -> T:
         """For a call that changes nothing. Servers hang up on the idle, so it is put twice."""
-        if self._open is not None:
+        if self._connection is not None:
             try:
-                return question(self._open)
+                return question(self._connection)
             except (FileNotFoundError, FileExistsError):
                 raise
-            except self._faults as error:
+            except self.faults as error:
                 self.close()
                 if isinstance(error, TimeoutError):
                     raise self._explain(error) from None
-        with self.use() as connection:
+        with self._use() as connection:
             return question(connection)
 
     def close(self) -> None:
-        connection, self._open = self._open, None
+        connection, self._connection = self._connection, None
         if connection is not None:
-            with suppress(*self._faults):
+            with suppress(*self.faults):
                 self._disconnect(connection)

@@ -1,45 +1,41 @@
 """A rename on a server that says only "failed", and that might overwrite if it were asked to."""
 
 import posixpath
-from collections.abc import Callable
+from abc import abstractmethod
 
-from inbox_assets.config.source import SourceConfig
-from inbox_assets.sources.contract import Source
-from inbox_assets.sources.remote import refused
+from inbox_assets.sources.remote import C, Remote, refused
 
 
-def rename_new(
-    source: Source,
-    config: SourceConfig,
-    path: str,
-    target: str,
-    *,
-    attempt: Callable[[], str | None],
-    make_directory: Callable[[str], object],
-) -> None:
-    """`attempt` renames, and returns the server's reason where it did not."""
+class Renaming(Remote[C]):
+    @abstractmethod
+    def _move(self, path: str, target: str) -> str | None:
+        """Returns the server's reason where it did not."""
 
-    def require_file() -> None:
-        if source.stat(path) is None:
+    @abstractmethod
+    def _make(self, directory: str) -> None: ...
+
+    def rename(self, path: str, target: str) -> None:
+        self._require_free(path, target)
+        if self._move(path, target) is None:
+            return
+        self._require(path)
+        self._make_all(posixpath.dirname(target))
+        self._require_free(path, target)
+        if (reason := self._move(path, target)) is not None:
+            self._require(path)
+            self._require_free(path, target)
+            raise refused(self._config, f"move {path} to {target}", reason)
+
+    def _require(self, path: str) -> None:
+        if self.stat(path) is None:
             raise FileNotFoundError(path)
 
-    def require_free_target() -> None:
-        if source.stat(target):
-            require_file()
+    def _require_free(self, path: str, target: str) -> None:
+        if self.stat(target):
+            self._require(path)
             raise FileExistsError(target)
 
-    def make(directory: str) -> None:
-        if directory.strip("/") and not source.stat(directory):
-            make(posixpath.dirname(directory))
-            make_directory(directory)
-
-    require_free_target()
-    if attempt() is None:
-        return
-    require_file()
-    make(posixpath.dirname(target))
-    require_free_target()
-    if (reason := attempt()) is not None:
-        require_file()
-        require_free_target()
-        raise refused(config, f"move {path} to {target}", reason)
+    def _make_all(self, directory: str) -> None:
+        if directory.strip("/") and not self.stat(directory):
+            self._make_all(posixpath.dirname(directory))
+            self._make(directory)

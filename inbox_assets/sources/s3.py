@@ -3,21 +3,18 @@
 import posixpath
 from collections.abc import Generator
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import boto3
-import urllib3
 from botocore import exceptions
 from botocore.config import Config
+from urllib3.exceptions import HTTPError
 
 from inbox_assets.config.base import local_file
-from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import ConfigError, InboxError
 from inbox_assets.sources import remote
 from inbox_assets.sources.contract import Entry
 
-_FAULTS = (exceptions.BotoCoreError, exceptions.ClientError, urllib3.exceptions.HTTPError, OSError)
 _KEYS = "Check the variables that `access_key_env` and `secret_key_env` name"
 _PERMANENT = {
     "NoSuchBucket": "the bucket does not exist. Correct `source.bucket`",
@@ -32,23 +29,18 @@ _PERMANENT = {
 }
 
 
-class S3Source:
-    def __init__(self, config: SourceConfig, root: Path) -> None:
-        self._config = config
-        self._root = root
-        prefix = (config.path or "").strip("/")
-        self._prefix = f"{prefix}/" if prefix else ""
-        self._link = remote.Link(self._connect, lambda s3: s3.close(), _FAULTS, self._explain)
+class S3Source(remote.Remote[Any]):
+    faults = (exceptions.BotoCoreError, exceptions.ClientError, HTTPError, OSError)
 
-    def list(self, directory: str = "") -> list[Entry]:
+    @property
+    def _prefix(self) -> str:
+        return f"{path}/" if (path := (self._config.path or "").strip("/")) else ""
+
+    def _list(self, s3: Any, directory: str) -> list[Entry]:
         """A prefix with no objects is empty, the source's own too: S3 has no directories."""
         prefix = self._prefix + (f"{directory}/" if directory else "")
-        pages = self._link.ask(
-            lambda s3: tuple(
-                s3.get_paginator("list_objects_v2").paginate(
-                    Bucket=self._config.bucket, Prefix=prefix, Delimiter="/"
-                )
-            )
+        pages = s3.get_paginator("list_objects_v2").paginate(
+            Bucket=self._config.bucket, Prefix=prefix, Delimiter="/"
         )
         entries = []
         for page in pages:
@@ -65,11 +57,8 @@ class S3Source:
                     entries.append(Entry(path, 0, 0, "directory"))
         return entries
 
-    def stat(self, path: str) -> Entry | None:
-        return self._link.ask(lambda s3: self._stat(s3, path))
-
     def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
-        with self._link.use() as s3:
+        with self._use() as s3:
             part = {"Range": f"bytes={offset}-"} if offset else {}
             try:
                 reply = s3.get_object(Bucket=self._config.bucket, Key=self._prefix + path, **part)
@@ -83,15 +72,6 @@ class S3Source:
                 raise
             with closing(reply["Body"]) as body:
                 yield from body.iter_chunks(2**18)
-
-    def rename(self, path: str, target: str) -> None:
-        raise ConfigError("S3 cannot rename. Set `after: leave`.")
-
-    def tidy(self, directory: str) -> None:
-        """We make no directories here."""
-
-    def close(self) -> None:
-        self._link.close()
 
     def _stat(self, s3: Any, path: str) -> Entry | None:
         bucket, key = self._config.bucket, self._prefix + path
@@ -125,7 +105,7 @@ class S3Source:
             ),
         )
 
-    def _explain(self, error: Exception) -> InboxError:
+    def _explain(self, error: BaseException) -> InboxError:
         config, where = self._config, remote.address(self._config)
         if isinstance(error, exceptions.ClientError):
             if advice := _PERMANENT.get(_code(error)):

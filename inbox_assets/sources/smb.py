@@ -1,6 +1,5 @@
 """A directory on an SMB share, without mounting it."""
 
-import builtins
 import posixpath
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -26,12 +25,11 @@ from smbprotocol.open import (
 from smbprotocol.open import FilePipePrinterAccessMask as Access
 from smbprotocol.tree import TreeConnect
 
-from inbox_assets.config.source import SourceConfig
 from inbox_assets.errors import InboxError
 from inbox_assets.sources.contract import Entry, Kind
-from inbox_assets.sources.remote import Link, is_name, missing_root, network_fault, refused
-from inbox_assets.sources.renaming import rename_new
-from inbox_assets.sources.smb_login import log_in, log_out
+from inbox_assets.sources.remote import is_name, missing_root, network_fault, refused
+from inbox_assets.sources.renaming import Renaming
+from inbox_assets.sources.smb_login import log_in
 
 _MISSING = (
     exceptions.ObjectNameNotFound,
@@ -47,21 +45,17 @@ _RIVAL_PAUSES = (0.01, 0.04, 0.15, 0.3)
 """A rival holds the file for the moment between opening and renaming it."""
 
 
-class SmbSource:
-    def __init__(self, config: SourceConfig) -> None:
-        self._config = config
-        self._link = Link(
-            lambda: log_in(config), log_out, (exceptions.SMBException, OSError), self._explain
-        )
+class SmbSource(Renaming[TreeConnect]):
+    faults = (exceptions.SMBException, OSError)
 
-    def list(self, directory: str = "") -> builtins.list[Entry]:
-        return self._link.ask(lambda tree: self._list(tree, directory))
+    def _connect(self) -> TreeConnect:
+        return log_in(self._config)
 
-    def stat(self, path: str) -> Entry | None:
-        return self._link.ask(lambda tree: self._stat(tree, path))
+    def _disconnect(self, connection: TreeConnect) -> None:
+        connection.session.connection.disconnect(close=False)
 
     def read(self, path: str, offset: int = 0) -> Generator[bytes, None, None]:
-        with self._link.use() as tree:
+        with self._use() as tree:
             size = min(2**20, tree.session.connection.max_read_size)
             try:
                 with (
@@ -76,7 +70,7 @@ class SmbSource:
             except exceptions.SMBResponseException as error:
                 raise refused(self._config, f"send {path}", type(error).__name__) from None
 
-    def rename(self, path: str, target: str) -> None:
+    def _move(self, path: str, target: str) -> str | None:
         change = FileRenameInformation()
         change["replace_if_exists"] = False
         change["file_name"] = self._remote(target)
@@ -93,14 +87,7 @@ class SmbSource:
                         raise
                     time.sleep(pause)
 
-        rename_new(
-            self,
-            self._config,
-            path,
-            target,
-            attempt=lambda: self._try(move),
-            make_directory=lambda name: self._try(lambda tree: self._make(tree, name)),
-        )
+        return self._try(move)
 
     def tidy(self, directory: str) -> None:
         change = FileDispositionInformation()
@@ -112,10 +99,7 @@ class SmbSource:
 
         self._try(remove)
 
-    def close(self) -> None:
-        self._link.close()
-
-    def _list(self, tree: TreeConnect, directory: str) -> builtins.list[Entry]:
+    def _list(self, tree: TreeConnect, directory: str) -> list[Entry]:
         rows = []
         try:
             with (
@@ -150,12 +134,15 @@ class SmbSource:
         except _MISSING:
             return None
 
-    def _make(self, tree: TreeConnect, directory: str) -> None:
-        with self._open(tree, directory, Access.FILE_READ_DATA, is_directory=True, create=True):
-            pass
+    def _make(self, directory: str) -> None:
+        def make(tree: TreeConnect) -> None:
+            with self._open(tree, directory, Access.FILE_READ_DATA, is_directory=True, create=True):
+                pass
+
+        self._try(make)
 
     def _try(self, change: Callable[[TreeConnect], None]) -> str | None:
-        with self._link.use() as tree:
+        with self._use() as tree:
             try:
                 change(tree)
             except exceptions.SMBResponseException as error:
@@ -188,7 +175,7 @@ class SmbSource:
             opened.close()
             raise
         except GeneratorExit:
-            self._link.close()
+            self.close()
             raise
         opened.close()
 
@@ -196,7 +183,7 @@ class SmbSource:
         base = (self._config.path or "").replace("\\", "/")
         return posixpath.normpath(posixpath.join("/", base, path)).strip("/").replace("/", "\\")
 
-    def _explain(self, error: Exception) -> InboxError:
+    def _explain(self, error: BaseException) -> InboxError:
         if isinstance(error, exceptions.SMBResponseException):
             return refused(self._config, "go on", type(error).__name__)
         return network_fault(self._config, error)

@@ -36,10 +36,6 @@ def log_in(config: SourceConfig) -> TreeConnect:
     return tree
 
 
-def log_out(tree: TreeConnect) -> None:
-    tree.session.connection.disconnect(close=False)
-
-
 def _limit_waits(connection: Connection, seconds: float) -> None:
     """smbprotocol's own calls pass no timeout to `receive`, and so would wait for ever."""
     receive = connection.receive

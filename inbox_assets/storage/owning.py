@@ -3,21 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from inbox_assets import disk
-from inbox_assets.errors import TransientError
+from inbox_assets.errors import disk_faults
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.storage.damage import require_agreement
 from inbox_assets.storage.journal import recover
 from inbox_assets.warehouse.store import FORMAT
-from inbox_assets.words import printable
-
-
-@contextmanager
-def disk_faults() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TransientError(disk.explain(error, printable)) from None
 
 
 def require_usable(inbox: Inbox) -> None:

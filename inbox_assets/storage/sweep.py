@@ -37,4 +37,4 @@ def _unlink(inbox: Inbox, files: list[TableFile]) -> None:
         inbox.store.folder(*table).unlink(own)
     if files:
         with inbox.ledger.change(inbox.clock.now()) as changes:
-            changes.forget_table_files(files)
+            changes.put([], gone=files)

@@ -53,7 +53,7 @@ def _take_over(inbox: Inbox, owner: str, name: str) -> None:
             path = Edit(added=[Stored((path,)).batches]).stage(schema, commit.draft()).path
         commit.put(table, day, path)
     aside = [(path, inbox.home.set_aside / owner / name / path.name) for path in old.damaged()]
-    commit.record([*aside, *((None, path) for path in old.files())])
+    commit.record([*aside, *((None, path) for path in old.files)])
 
 
 def note_gaps(inbox: Inbox) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from inbox_assets.config.columns import Column
-from inbox_assets.values.buffers import Vector, array_of, numbers_of
+from inbox_assets.formats.arrays import Vector, array_of, numbers_of
 from inbox_assets.values.cells import Cells
 from inbox_assets.values.problems import Outcome, Problem
 

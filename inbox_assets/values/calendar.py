@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from inbox_assets.values.buffers import Vector
+from inbox_assets.formats.arrays import Vector
 from inbox_assets.values.cells import Cells
 from inbox_assets.values.date_layouts import Layout
 from inbox_assets.values.problems import Problem

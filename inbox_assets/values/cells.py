@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.formats import arrays
-from inbox_assets.values.buffers import Vector, array_of, only, truths
+from inbox_assets.formats.arrays import Vector, array_of, only, truths
 
 # Scripts in which no character combines or has another normal form. Normalising costs ten times
 # as much as this test.

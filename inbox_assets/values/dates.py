@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from inbox_assets.config.columns import Column
+from inbox_assets.formats.arrays import Vector, array_of, numbers_of, present
 from inbox_assets.values import zones
 from inbox_assets.values.arrow_types import arrow_type
-from inbox_assets.values.buffers import Vector, array_of, numbers_of, present
 from inbox_assets.values.calendar import DAY, Moments, moments
 from inbox_assets.values.cells import Cells
 from inbox_assets.values.date_layouts import Layout, layouts, why_unread
@@ -23,20 +23,15 @@ _WORTH_A_DICTIONARY = 1000
 
 
 def read_dates(
-    cells: Cells,
-    native: Vector | None,
-    column: Column,
-    locale: str | None,
-    timezone: str,
-    evidence: Evidence,
+    cells: Cells, native: Vector | None, column: Column, timezone: str, evidence: Evidence
 ) -> Outcome:
     if column.type == "date" and column.formats in ((), ("%Y-%m-%d",)) and _looks_iso(cells):
         with contextlib.suppress(pa.ArrowInvalid):
             return cells.array.cast(pa.date32()), None
     if column.type != "date" or native is not None or len(cells.array) < _WORTH_A_DICTIONARY:
-        return _read(cells, native, column, locale, timezone, evidence)
+        return _read(cells, native, column, timezone, evidence)
     encoded = cells.array.dictionary_encode(null_encoding="encode")
-    values, problems = _read(Cells.of(encoded.dictionary), None, column, locale, timezone, evidence)
+    values, problems = _read(Cells.of(encoded.dictionary), None, column, timezone, evidence)
     index = numbers_of(encoded.indices, np.int32)
     return values.take(encoded.indices), None if problems is None else problems.take(index)
 
@@ -50,15 +45,10 @@ def _looks_iso(cells: Cells) -> bool:
 
 
 def _read(
-    cells: Cells,
-    native: Vector | None,
-    column: Column,
-    locale: str | None,
-    timezone: str,
-    evidence: Evidence,
+    cells: Cells, native: Vector | None, column: Column, timezone: str, evidence: Evidence
 ) -> Outcome:
     shapes, index = group(cells, cells.raw.translate(NINES), native)
-    ways = [_ways(shape, column, locale) for shape in shapes]
+    ways = [_ways(shape, column, evidence.locale) for shape in shapes]
     readings = []
     for rank in range(max(1, *map(len, ways))):
         chosen = [own[rank] if rank < len(own) else _NO_LAYOUT for own in ways]

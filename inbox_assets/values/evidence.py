@@ -21,7 +21,7 @@ class Evidence:
     def __init__(
         self, settled: Mapping[str, str], locale: str | None, detected: Mapping[str, str]
     ) -> None:
-        self._locale = locale
+        self.locale = locale
         self._detected = detected
         self._shown: dict[Topic, dict[str, str]] = {"decimal": {}, "order": {}}
         self._used: dict[tuple[Topic, str], set[str | None]] = {}
@@ -70,7 +70,7 @@ class Evidence:
 
     def for_fields(self) -> "Evidence":
         """A field is one cell, so the table's columns speak for it."""
-        fields = Evidence({}, self._locale, self._detected)
+        fields = Evidence({}, self.locale, self._detected)
         fields._borrowing = True
         for topic, shown in self._shown.items():
             fields.note(topic, "", [value for name, value in shown.items() if name != _REJECTED])
@@ -88,8 +88,8 @@ class Evidence:
 
     def _hints(self, topic: Topic) -> set[str]:
         if topic == "order":
-            hints = [locales.date_order(self._locale)]
+            hints = [locales.date_order(self.locale)]
         else:
             by_delimiter = "." if self._detected.get("delimiter") == "," else None
-            hints = [locales.decimal_mark(self._locale), by_delimiter]
+            hints = [locales.decimal_mark(self.locale), by_delimiter]
         return {hint for hint in hints if hint}

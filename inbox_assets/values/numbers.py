@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
+from inbox_assets.formats.arrays import Vector, array_of, numbers_of, present, strings_of
 from inbox_assets.values.arrow_types import arrow_type
-from inbox_assets.values.buffers import Vector, array_of, numbers_of, present, strings_of
 from inbox_assets.values.cells import Cells
 from inbox_assets.values.evidence import Evidence
 from inbox_assets.values.number_spelling import KEEP, Plan, Style, spell, unread

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.config.columns import Column, FieldSpec
+from inbox_assets.formats.arrays import Vector, array_of, present, truths
 from inbox_assets.values.arrow_types import arrow_type
-from inbox_assets.values.buffers import Vector, array_of, present, truths
 from inbox_assets.values.cells import Cells
 from inbox_assets.values.problems import Problem
 

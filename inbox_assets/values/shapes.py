@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from inbox_assets.values.buffers import Vector, numbers_of, present, strings_of
+from inbox_assets.formats.arrays import Vector, numbers_of, present, strings_of
 from inbox_assets.values.cells import Cells
 
 DIGITS = b"0123456789"

@@ -8,17 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from inbox_assets.config.columns import Column
-from inbox_assets.config.format import Format
 from inbox_assets.findings import Finding
-from inbox_assets.formats.contract import Batch, FieldText
+from inbox_assets.formats.arrays import Vector, only, present, truths
+from inbox_assets.formats.contract import Batch, FieldText, Request
 from inbox_assets.values.arrow_types import arrow_type
 from inbox_assets.values.booleans import read_booleans
-from inbox_assets.values.buffers import Vector, only, present, truths
 from inbox_assets.values.cells import Cells, narrowed, tidy
 from inbox_assets.values.dates import read_dates
 from inbox_assets.values.evidence import Evidence
 from inbox_assets.values.numbers import read_numbers
-from inbox_assets.values.problems import Outcome, Problem, message
+from inbox_assets.values.problems import Outcome, Problem
 from inbox_assets.values.rules import breaches
 
 
@@ -33,30 +32,16 @@ class Typed:
 class Typer:
     """Serves one file: what a batch shows of the file's conventions holds for the others."""
 
-    def __init__(
-        self,
-        columns: Sequence[Column],
-        *,
-        format: Format,
-        locale: str | None,
-        timezone: str,
-        detected: Mapping[str, str],
-        settled: Mapping[str, str],
-        feed_file: str,
-    ) -> None:
-        self._columns = columns
-        self._format = format
-        self._locale = locale
-        self._timezone = timezone
-        self._feed_file = feed_file
-        self._evidence = Evidence(settled, locale, detected)
+    def __init__(self, request: Request, timezone: str, detected: Mapping[str, str]) -> None:
+        self._request, self._timezone = request, timezone
+        self._evidence = Evidence(request.settled, request.locale, detected)
 
     def type(self, batch: Batch, skip: pa.Array | None = None) -> Typed:
         """Rows under `skip` give no evidence, no findings and no values."""
         count = len(batch.lines)
         wanted = ~truths(skip) if skip is not None and count else None
         columns, bad = {}, []
-        for column in self._columns:
+        for column in self._request.columns:
             texts = batch.cells.get(column.name)
             if not count or (texts is None and (column.may_be_absent or not column.required)):
                 columns[column.name] = pa.nulls(count, arrow_type(column))
@@ -104,7 +89,7 @@ class Typer:
             found = texts.get(column.name)
             if problems is not None and (found or not column.may_be_absent):
                 problem = Problem(problems[0])
-                text = message(problem, column, self._feed_file, self._timezone)
+                text = problem.message(column, self._request.feed_file, self._timezone)
                 line = found.line if found else None
                 findings.append(Finding(problem.code, text, line=line, column=column.name))
         return values, findings
@@ -117,7 +102,7 @@ class Typer:
         wanted: Vector | None,
         evidence: Evidence,
     ) -> Outcome:
-        missing = self._format.missing if column.missing is None else column.missing
+        missing = self._request.format.missing if column.missing is None else column.missing
         cells = tidy(texts, tuple(unicodedata.normalize("NFC", word.strip()) for word in missing))
         if wanted is not None:
             cells = cells.only(wanted)
@@ -140,18 +125,18 @@ class Typer:
         if cells.array.null_count == len(cells.array):
             return pa.nulls(len(cells.array), arrow_type(column)), None
         if column.type == "boolean":
-            return read_booleans(cells, native, column, self._locale)
+            return read_booleans(cells, native, column, self._request.locale)
         if not column.formats:
             cells = narrowed(cells)
         if column.type in ("integer", "decimal", "float"):
-            return read_numbers(cells, native, column, self._format, evidence)
-        return read_dates(cells, native, column, self._locale, self._timezone, evidence)
+            return read_numbers(cells, native, column, self._request.format, evidence)
+        return read_dates(cells, native, column, self._timezone, evidence)
 
     def _bad_cells(self, column: Column, problems: Vector) -> pa.Table:
         rows = np.flatnonzero(problems != 0)
         numbers, index = np.unique(problems[rows], return_inverse=True)
         kinds = [Problem(number) for number in numbers]
-        messages = [message(kind, column, self._feed_file, self._timezone) for kind in kinds]
+        messages = [kind.message(column, self._request.feed_file, self._timezone) for kind in kinds]
         return pa.table(
             {
                 "row": pa.array(rows, pa.int64()),

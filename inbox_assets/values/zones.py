@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from inbox_assets.values.buffers import Vector, array_of, numbers_of
+from inbox_assets.formats.arrays import Vector, array_of, numbers_of
 from inbox_assets.values.calendar import SECOND
 
 _SPANS = (86_400, 900, 1)

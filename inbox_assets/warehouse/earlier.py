@@ -16,26 +16,23 @@ COLUMNS_THEN = "0000.parquet"
 
 class EarlierTable:
     def __init__(self, store: Store, owner: str, name: str) -> None:
-        self._folder = store.folder(owner, name).path
-        self._files = sorted(path for path in self._folder.parent.iterdir() if path.is_file())
+        folder = store.folder(owner, name).path.parent
+        self.files = sorted(path for path in folder.iterdir() if path.is_file())
 
     def days(self) -> Iterator[tuple[date, Path, bool]]:
         """The flag says that a file may hide replaced rows, which an erasure would miss."""
-        for path in self._files:
+        for path in self.files:
             is_day = path.suffix == ".parquet" and path.name != COLUMNS_THEN
             if is_day and not path.with_suffix(".gone").exists() and (footer := _footer(path)):
                 hides = b"inbox_assets.pages" in (footer.metadata or {})
                 yield date.fromisoformat(path.stem), path, hides
 
     def schema(self) -> pa.Schema:
-        sound = (path for path in self._files if path.suffix == ".parquet" and _footer(path))
+        sound = (path for path in self.files if path.suffix == ".parquet" and _footer(path))
         return pq.read_schema(path) if (path := next(sound, None)) else pa.schema([])
 
     def damaged(self) -> list[Path]:
-        return [path for path in self._files if path.suffix == ".parquet" and not _footer(path)]
-
-    def files(self) -> list[Path]:
-        return self._files
+        return [path for path in self.files if path.suffix == ".parquet" and not _footer(path)]
 
 
 def last_delivery(store: Store) -> int:

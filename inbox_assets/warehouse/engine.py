@@ -110,7 +110,3 @@ def nodes(tree: Any) -> Iterator[dict[str, Any]]:
             yield from nodes(child)
     if isinstance(tree, dict):
         yield tree
-
-
-def columns_in(tree: Any) -> list[list[str]]:
-    return [node["column_names"] for node in nodes(tree) if node.get("class") == "COLUMN_REF"]

@@ -1,11 +1,12 @@
 """Rows on their way to a table: in memory while they are few, else streamed to a Parquet file."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -134,6 +135,14 @@ def read_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, columns if plain else None, use_threads=False)
             yield from (table if columns is None else table.select(columns)).to_batches()
+
+
+def only(batches: Iterable[pa.RecordBatch], mask: Any) -> Iterator[pa.RecordBatch]:
+    """`mask` has a flag for each row of them all."""
+    start = 0
+    for batch in batches:
+        yield batch.filter(mask[start : start + batch.num_rows])
+        start += batch.num_rows
 
 
 def deliveries_in(path: Path) -> tuple[int, ...]:

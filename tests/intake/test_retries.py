@@ -107,7 +107,7 @@ def test_a_rename_that_fails_once_it_is_on_record_is_done_later(home, monkeypatc
     replace, faults = os.replace, [OSError(errno.EIO, "Input/output error")]
 
     def failing(origin, target):
-        if f"{table}/2026" in str(target) and faults:
+        if f"{table}/files/2026" in str(target) and faults:
             raise faults.pop()
         replace(origin, target)
 

@@ -83,7 +83,12 @@ def test_a_home_of_a_later_release_is_refused(home, what):
 
 
 def differences_from_todays_schema(connection):
-    context = MigrationContext.configure(connection)
+    """Earlier formats have VARCHAR and INTEGER in places, which hold the same values."""
+
+    def differ(context, _, __, stored, declared):
+        return stored.python_type is not getattr(declared, "impl", declared).python_type
+
+    context = MigrationContext.configure(connection, opts={"compare_type": differ})
     return compare_metadata(context, schema.metadata)
 
 

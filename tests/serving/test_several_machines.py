@@ -81,7 +81,8 @@ def test_a_machine_on_which_the_locks_do_not_hold_does_no_work(home, tmp_path, p
                 assert "does not hold here" in other.cli(command, code=2).stderr
             assert len(other.files("gelen")) == 1
             home.run()
-        other.cli("status")
+        # It is let in now, and sees that it lacks what was loaded meanwhile.
+        assert "stored rows are lost" in other.cli("status", code=1).stdout
     assert home.states() == ["finished"]
 
 

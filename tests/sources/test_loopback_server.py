@@ -8,6 +8,7 @@ from inbox_assets.sources.loopback import LoopbackSftpServer
 from inbox_assets.sources.sftp import SftpSource
 from tests.support.servers.fixtures import on
 from tests.support.servers.site import PASSWORD_ENV
+from tests.support.servers.ssh import reaching
 
 
 @on("embedded")
@@ -30,9 +31,10 @@ def test_no_password_opens_it(site, connect):
 
 def test_a_feed_file_outlives_a_restart(tmp_path):
     with LoopbackSftpServer(tmp_path, tmp_path / "keys") as first:
-        keys, host_key = first.source, first.known_hosts.read_text()
-    with LoopbackSftpServer(tmp_path, tmp_path / "keys", first.port) as second:
+        keys = reaching(first, tmp_path / "keys")
+        host_key = (known_hosts := tmp_path / "keys/known_hosts").read_text()
+    with LoopbackSftpServer(tmp_path, tmp_path / "keys", first.port):
         source = SftpSource(SourceConfig(**keys), tmp_path)
         assert [entry.name for entry in source.list()] == ["keys"]
-        assert second.known_hosts.read_text() == host_key
+        assert known_hosts.read_text() == host_key
         source.close()

@@ -7,8 +7,9 @@ import pyarrow as pa
 from inbox_assets.config.columns import Column
 from inbox_assets.config.format import Format
 from inbox_assets.errors import StartOver
-from inbox_assets.formats.contract import Batch
-from inbox_assets.values import Typer, arrow_type
+from inbox_assets.formats.contract import Batch, Request
+from inbox_assets.values.arrow_types import arrow_type
+from inbox_assets.values.typer import Typer
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,14 @@ class Bad:
 
 
 def typer_for(*columns, format=None, locale=None, timezone="UTC", delimiter=";", settled=None):
-    return Typer(
-        [Column(**column) for column in columns],
-        format=Format(**format or {}),
+    request = Request(
+        tuple(Column(**column) for column in columns),
+        Format(**format or {}),
         locale=locale,
-        timezone=timezone,
-        detected={"type": "csv", "delimiter": delimiter},
         settled=settled or {},
         feed_file="feeds/orders.yaml",
     )
+    return Typer(request, timezone, {"type": "csv", "delimiter": delimiter})
 
 
 def batch_of(native=None, **cells):

@@ -7,7 +7,7 @@ import pytest
 from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import parse_feed
 from inbox_assets.errors import ConfigError
-from inbox_assets.values.problems import Problem, message
+from inbox_assets.values.problems import Problem
 from tests.support.values import Bad, batch_of, read, typer_for
 
 
@@ -66,7 +66,7 @@ def test_a_batch_without_rows_gives_empty_columns():
 
 @pytest.mark.parametrize("problem", Problem)
 def test_every_message_says_what_to_do(problem):
-    text = message(problem, Column(name="amount"), "feeds/orders.yaml", "UTC")
+    text = problem.message(Column(name="amount"), "feeds/orders.yaml", "UTC")
     assert "feeds/orders.yaml" in text or "Ask the sender" in text
 
 

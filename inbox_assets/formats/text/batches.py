@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from inbox_assets.config.base import fold
 from inbox_assets.errors import BadFile
 from inbox_assets.findings import Finding
-from inbox_assets.formats.arrays import Mask, as_mask, blank
+from inbox_assets.formats.arrays import Mask, as_mask, blank, only
 from inbox_assets.formats.contract import Batch, Fault, Notes, Request
 from inbox_assets.formats.header import Layout, match_names
 from inbox_assets.formats.outside import Outside
@@ -45,7 +45,7 @@ class Batcher:
         if unsplit:
             valid = np.ones(len(lines), bool)
             valid[unsplit] = False
-            columns = [_with_nulls(column, valid) for column in columns]
+            columns = [only(column, valid) for column in columns]
         if drop.any():
             keep = pa.array(~drop)
             columns, lines = [column.filter(keep) for column in columns], lines[~drop]
@@ -107,9 +107,3 @@ def _blank_rows(columns: Sequence[pa.Array], but: list[int]) -> Mask:
             break
         rows &= blank(column)
     return rows
-
-
-def _with_nulls(cells: pa.Array, valid: Mask) -> pa.Array:
-    data = (pa.concat_arrays([cells]) if cells.offset else cells).buffers()[1:]
-    bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(pa.string(), len(cells), [bitmap, *data])

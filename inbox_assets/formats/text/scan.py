@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from inbox_assets.formats.arrays import Mask
+from inbox_assets.formats.arrays import Mask, strings_of
 from inbox_assets.formats.text.dialect import Dialect
 from inbox_assets.formats.text.stream import Chunk
 
@@ -35,8 +35,7 @@ class Spans:
 
     def texts(self, data: bytes) -> pa.Array:
         """Each with its line end, and without a copy."""
-        buffers = [None, pa.py_buffer(self.bounds.astype(np.int32)), pa.py_buffer(data)]
-        return pa.Array.from_buffers(pa.string(), len(self.stops), buffers)
+        return strings_of(pa.string(), self.bounds.astype(np.int32), data)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from inbox_assets.errors import BadFile
 from inbox_assets.formats import encoding
+from inbox_assets.formats.arrays import strings_of
 from inbox_assets.formats.contract import Notes, Request
 from inbox_assets.formats.text import garbled
 
@@ -64,9 +65,8 @@ def utf8_blocks(
 
 def is_utf8(data: bytes) -> bool:
     """Arrow's check is ten times as fast as Python's codec."""
-    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
     try:
-        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+        strings_of(pa.large_string(), np.array([0, len(data)], np.int64), data).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from inbox_assets.config.limits import Limits
@@ -37,21 +38,16 @@ _MARGIN = 16
 """A value that ends or fails this near the end of the buffer may only be cut by it."""
 
 
+@dataclass(eq=False)
 class Scanner:
-    def __init__(
-        self,
-        blocks: Iterator[str],
-        limits: Limits,
-        is_record: Callable[[Place], bool],
-        line: int = 1,
-    ) -> None:
-        """Every line of `blocks` must end in a bare line feed."""
-        self._blocks = blocks
-        self._limits = limits
-        self._is_record = is_record
-        self._text = ""
-        self._at = self._counted = 0
-        self._line = line
+    _blocks: Iterator[str]
+    """Every line must end in a bare line feed."""
+    _limits: Limits
+    _is_record: Callable[[Place], bool]
+    _line: int = 1
+    _text: str = ""
+    _at: int = 0
+    _counted: int = 0
 
     def events(self, ordinal: int = -1) -> Iterator[Event]:
         """Several documents in a row, as `jq` writes them, are read like a list of them."""

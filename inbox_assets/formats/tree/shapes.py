@@ -25,19 +25,19 @@ class Shape:
     """Code, message and column."""
 
 
+@dataclass(eq=False)
 class Shapes:
-    def __init__(
-        self, request: Request, matcher: Matcher, fields: Fields, xml: bool, repeated: set[Place]
-    ) -> None:
-        """Below a place in `repeated`, the first of a kind is numbered like the rest."""
-        self._request = request
-        self._matcher = matcher
-        self._fields = fields
-        self._xml = xml
-        self._repeated = repeated
+    _request: Request
+    _matcher: Matcher
+    _fields: Fields
+    _xml: bool
+    _repeated: set[Place]
+    """Below one of these, the first of a kind is numbered like the rest."""
+
+    def __post_init__(self) -> None:
         self._known: dict[tuple[Place, tuple[str, ...]], Shape] = {}
         self._cached = 0
-        self._strict = {key.removeprefix("exact ") for key in request.settled if "exact " in key}
+        self._strict = {k.removeprefix("exact ") for k in self._request.settled if "exact " in k}
         self._loose: set[str] = set()
         self.names: dict[str, None] = {}
         """The file's own names for its values, in the order first seen."""

@@ -1,7 +1,7 @@
 """Which kind of workbook a zip or an Office file is, and whether it may be read at all."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +9,10 @@ from typing import Protocol
 from inbox_assets.config.limits import Limits
 from inbox_assets.formats.sniff import Content, not_a_table
 from inbox_assets.formats.workbook import refusals
+from inbox_assets.formats.workbook.ods import Ods
 from inbox_assets.formats.workbook.package import Package, Patches
+from inbox_assets.formats.workbook.xlsb import Xlsb
+from inbox_assets.formats.workbook.xlsx import Xlsx
 from inbox_assets.formats.wrappers import zips
 
 _MACROS = r"vbaproject[^/]*\.bin$|^xl/macrosheets/|^(basic|scripts)/.*/(?!script-l[bc]\.xml)[^/]+$"
@@ -21,6 +24,9 @@ class Scanner(Protocol):
     """Finds the cells that calamine shows as blank though they are not."""
 
     def patches(self, index: int, name: str) -> Patches: ...
+
+
+_ZIPPED: dict[str, Callable[[Package], Scanner]] = {"xlsx": Xlsx, "xlsb": Xlsb, "ods": Ods}
 
 
 def identify(path: Path, content: Content, limits: Limits) -> str:
@@ -60,21 +66,7 @@ def scanner(path: Path, limits: Limits) -> Iterator[Scanner]:
             raise refusals.macros()
         if b"encryption-data" in package.read("meta-inf/manifest.xml"):
             raise refusals.password()
-        yield _scanner(kind, package)
-
-
-def _scanner(kind: str, package: Package) -> Scanner:
-    if kind == "xlsx":
-        from inbox_assets.formats.workbook.xlsx import Xlsx
-
-        return Xlsx(package)
-    if kind == "xlsb":
-        from inbox_assets.formats.workbook.xlsb import Xlsb
-
-        return Xlsb(package)
-    from inbox_assets.formats.workbook.ods import Ods
-
-    return Ods(package)
+        yield _ZIPPED[kind](package)
 
 
 def _kind(package: Package) -> str:

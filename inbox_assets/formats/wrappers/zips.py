@@ -14,26 +14,22 @@ from pathlib import Path
 
 from inbox_assets.config.limits import Limits
 from inbox_assets.errors import BadFile
+from inbox_assets.formats.encoding import code_page
 from inbox_assets.words import printable
 
 _LITTER = re.compile(
     r"(?i)(^|/)(__MACOSX/.*|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*|~\$[^/]*|\.~lock\.[^/]*#)$"
 )
 # Windows writes names in its console code page, some archivers in its other one.
-_CODE_PAGES = {
-    "tr az": ("cp857", "cp1254"),
-    "pl cs sk hu ro hr sl bs sq": ("cp852", "cp1250"),
-    "ru uk be bg sr mk kk": ("cp866", "cp1251"),
-    "el": ("cp737", "cp1253"),
-    "lt lv et": ("cp775", "cp1257"),
-    "he": ("cp862", "cp1255"),
-    "ar fa": ("cp720", "cp1256"),
-    "th": ("cp874",),
-    "vi": ("cp1258",),
-    "zh_TW zh_HK zh_Hant": ("cp950",),
-    "zh": ("gb18030",),
-    "ja": ("cp932",),
-    "ko": ("cp949",),
+_CONSOLE = {
+    "cp1250": "cp852",
+    "cp1251": "cp866",
+    "cp1252": "cp850",
+    "cp1253": "cp737",
+    "cp1254": "cp857",
+    "cp1255": "cp862",
+    "cp1256": "cp720",
+    "cp1257": "cp775",
 }
 _LONGEST_END = 22 + 0xFFFF
 """The record that ends a zip, with its comment."""
@@ -155,7 +151,5 @@ def _symbols(name: str) -> int:
 
 
 def _code_pages(locale: str | None) -> tuple[str, ...]:
-    for languages, pages in _CODE_PAGES.items():
-        if f"{locale}_".startswith(tuple(f"{language}_" for language in languages.split())):
-            return pages
-    return ("cp850", "cp1252") if locale else ("cp437",)
+    page = code_page(locale) or "cp1252"
+    return (_CONSOLE.get(page, page), page) if locale else ("cp437",)

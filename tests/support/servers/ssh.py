@@ -10,7 +10,7 @@ import paramiko
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 
-from inbox_assets.sources.loopback import LoopbackSftpServer
+from inbox_assets.sources.loopback import USERNAME, LoopbackSftpServer
 from tests.support.servers.process import HOST, free_ports, running
 from tests.support.servers.proxy import FRONT
 from tests.support.servers.site import PASSWORD, PASSWORD_ENV, DiskSite
@@ -73,15 +73,27 @@ class _PasswordLogin(paramiko.ServerInterface):
         return paramiko.OPEN_SUCCEEDED
 
 
+def reaching(server, keys):
+    """A feed's `source` section for the demo's server."""
+    return {
+        "type": "sftp",
+        "host": HOST,
+        "port": server.port,
+        "username": USERNAME,
+        "private_key": str(keys / "client_key"),
+        "known_hosts": str(keys / "known_hosts"),
+    }
+
+
 @contextmanager
 def embedded(directory, program, by_password=False):
     served = directory / "served"
     served.mkdir()
     with LoopbackSftpServer(served, directory) as server:
-        server.known_hosts.write_text(f"{FRONT},{server.known_hosts.read_text()}")
-        keys = server.source
+        known_hosts, keys = directory / "known_hosts", reaching(server, directory)
+        known_hosts.write_text(f"{FRONT},{known_hosts.read_text()}")
         if by_password:
-            server.login = _PasswordLogin
+            server.login = _PasswordLogin()
             keys["password_env"] = PASSWORD_ENV
             del keys["private_key"]
         yield lambda: DiskSite.below(served, keys, [server.port])
