@@ -16,6 +16,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test may skip on a user's machine. In CI that is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
 @pytest.fixture(autouse=True)
 def _no_outside_home(monkeypatch):
     for name in ("INBOX_HOME", "DAGSTER_HOME"):
@@ -42,7 +51,7 @@ def public_data():
 
 @pytest.fixture(scope="session")
 def program():
-    """Finds a system program. Without it a test skips on a user's machine, and fails in CI."""
+    """Finds a system program."""
     import shutil
 
     def find(name):
@@ -54,8 +63,6 @@ def program():
         ]
         if found := shutil.which(name, path=os.pathsep.join(places)):
             return found
-        if os.environ.get("CI"):
-            pytest.fail(f"{name} is not installed")
         pytest.skip(f"{name} is not installed")
 
     return find

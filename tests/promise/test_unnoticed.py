@@ -10,7 +10,7 @@ import pytest
 
 from inbox_assets import disk
 from inbox_assets.clock import Clock
-from inbox_assets.config import yaml_file
+from inbox_assets.config import feed as feed_file
 from inbox_assets.config.yaml_file import read_text
 from inbox_assets.errors import InboxError
 from inbox_assets.health.after_pass import publish_health
@@ -205,7 +205,7 @@ def test_erase_takes_a_person_out_of_a_name_that_looked_like_any_other(home):
 def test_a_feed_file_that_cannot_be_read_once_stops_no_later_pass(home):
     home.drop()
     unreadable = mock.Mock(**{"read_bytes.side_effect": OSError(errno.EIO, "Input/output error")})
-    with mock.patch.object(yaml_file, "read_text", lambda _, label: read_text(unreadable, label)):
+    with mock.patch.object(feed_file, "read_text", lambda _, label: read_text(unreadable, label)):
         assert home.kinds() == ["broken"]
     home.run()
     assert (home.states(), home.kinds()) == (["finished"], [])
