@@ -40,15 +40,17 @@ def live_rows(folder: Folder, *, last_day: bool = False) -> str:
     # Clients before DuckDB 1.1 know no other name for it.
     taken = "filename" in map(str.casefold, names)
     file, option = (sql.name("the file"), "'the file'") if taken else ("filename", "true")
-    day = f"{file}[-34:-25]"
+    day, head = f"{file}[-34:-25]", f"typeof({_HEAD})"
+    # A file that is newer than the head has no digit, and takes the 0 that is put after the last.
+    digit = f"least(try_cast({file}[-14:-9] as int), length({head})::int - 29)::int"
     columns = (f"try_cast({day} as date) as _day" if n == "_day" else sql.name(n) for n in names)
     return (
         f"select {', '.join(columns)} "
         f"from (from {sql.parquet(folder.path / HEAD)} limit 0) as {_HEAD} "
         f"right join read_parquet({sql.glob(folder.path, '*.parquet')}, filename = {option}, "
         "hive_partitioning = false) on true "
-        f"where typeof({_HEAD})[20 + try_cast({file}[-14:-9] as int)] = '1'"
-    ) + f" and {day} = typeof({_HEAD})[9:18]" * last_day
+        f"where get_bit(({head}[20:-11] || '0')::bit, {digit})::bool"
+    ) + f" and {day} = {head}[9:18]" * last_day
 
 
 def write(path: Path, views: list[str], scratch: Path) -> None:

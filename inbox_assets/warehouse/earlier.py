@@ -11,8 +11,6 @@ import pyarrow.parquet as pq
 
 from inbox_assets.warehouse.store import Store, Stored
 
-COLUMNS_THEN = "0000.parquet"
-
 
 class EarlierTable:
     def __init__(self, store: Store, owner: str, name: str) -> None:
@@ -22,7 +20,7 @@ class EarlierTable:
     def days(self) -> Iterator[tuple[date, Path, bool]]:
         """The flag says that a file may hide replaced rows, which an erasure would miss."""
         for path in self.files:
-            is_day = path.suffix == ".parquet" and path.name != COLUMNS_THEN
+            is_day = path.suffix == ".parquet" and path.stem != "0000"
             if is_day and not path.with_suffix(".gone").exists() and (footer := _footer(path)):
                 hides = b"inbox_assets.pages" in (footer.metadata or {})
                 yield date.fromisoformat(path.stem), path, hides

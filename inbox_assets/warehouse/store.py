@@ -1,12 +1,12 @@
 """Where each table's files are. This layout is private; `FORMAT` names its version.
 
     tables/<schema>/<table>/files/
-        0000-00-00.00000000.000000.parquet   no rows: the columns
+        0000-01-01.00000000.000000.parquet   no rows: the columns
         2026-03-02.9f3a61c2.000017.parquet   day, random, number; never changed
         _head                                no rows; its one column is named '<last day>|0110...'
 
 The head has a digit for each number, which says whether that file is live. A glob takes its types
-from its first file, so that of the columns sorts first, and all others have the same.
+from its first file, so that of the columns sorts first. DuckDB 1.0 needs its day to be a date.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 FORMAT = 3
 RESHAPED = "RESHAPED"
 """Exists while the catalog may not know the columns of some table."""
-COLUMNS, HEAD = "0000-00-00.00000000.000000.parquet", "_head"
+COLUMNS, HEAD = "0000-01-01.00000000.000000.parquet", "_head"
 _DECLARED = "DECLARED"
 
 
@@ -39,7 +39,7 @@ def file_name(day: date, number: int) -> str:
 
 def head_of(live: Mapping[int, date]) -> str:
     digits = "".join("01"[number in live] for number in range(max(live, default=0) + 1))
-    return f"{max(live.values(), default='0000-00-00')}|{digits}"
+    return f"{max(live.values(), default='0000-01-01')}|{digits}"
 
 
 def no_rows(schema: "pa.Schema") -> bytes:
@@ -107,8 +107,8 @@ class Folder:
     def has_head(self, head: str) -> bool:
         """Without Arrow, which `status` does not import."""
         stored = self._read(HEAD)
-        length_ends = (f"{head}{digit}".encode() in stored for digit in "01")
-        return stored.endswith(b"\0PAR1") and head.encode() in stored and not any(length_ends)
+        longer = (f"{head}{digit}".encode() in stored for digit in "01")
+        return stored.endswith(b"\0PAR1") and head.encode() in stored and not any(longer)
 
     def fits(self, declared: "pa.Schema") -> bool:
         """Whether its columns were last fitted to these."""
