@@ -199,11 +199,7 @@ def _take(inbox: Inbox, connection: Connection, file: File) -> File | None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 # A rename is refused by a folder, and the error names the file.
-                folders = (
-                    (connection.folder / file.path).parent,
-                    target.parent,
-                    target.parent.parent,
-                )
+                folders = (connection.folder / file.path).parent, *target.parents[:2]
                 shut = (f for f in folders if f.exists() and not os.access(f, os.W_OK))
                 error.filename = next(shut, error.filename)
                 raise TransientError(disk_fault(error)) from None

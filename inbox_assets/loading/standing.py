@@ -60,10 +60,9 @@ def as_read(feed: Feed, delivery: Delivery, reading: Reading) -> Delivery:
     """On the days of this reading. A rebuild keeps what was decided of its cover."""
     days, ends = reading.days, reading.ends if feed.by_instants else []
     first, last = (ends[0][0], ends[-1][0]) if ends else (None, None)
-    placed = replace(delivery, day=days[0], last_day=days[-1], dated_by=feed.dating)
-    if delivery.has_passed:
-        return with_cover(placed, first=first, last=last, narrowed=False)
-    return replace(placed, cover=Cover(first, last))
+    cover = delivery.cover if delivery.has_passed else Cover()
+    cover = replace(cover, first=first, last=last, narrowed=False)
+    return replace(delivery, day=days[0], last_day=days[-1], dated_by=feed.dating, cover=cover)
 
 
 class Comparison:

@@ -122,10 +122,8 @@ class Publication(AbstractContextManager["Publication"]):
         self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
     ) -> Delivery:
         self._updates.append((delivery, note, step, values))
-        changed = replace(delivery, **values)
-        if step:
-            changed = replace(changed, state=life.after(step, delivery.state))
-        self.changes.know(changed)
+        state = life.after(step, delivery.state) if step else delivery.state
+        self.changes.know(changed := replace(delivery, state=state, **values))
         return changed
 
     def delete(self, path: str) -> None:
