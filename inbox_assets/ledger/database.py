@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -127,7 +126,7 @@ def _sqlite(path: Path) -> sa.Engine:
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
         hide_parameters=True,
         max_overflow=-1,
-        json_serializer=partial(json.dumps, separators=(",", ":")),
+        json_serializer=json.JSONEncoder(separators=(",", ":")).encode,
     )
     sa.event.listen(engine, "connect", lambda db, _: db.execute("pragma synchronous = full"))
     return engine
