@@ -1,6 +1,7 @@
 """A query sees one commit of a table, whatever loads, rollbacks and erasures do meanwhile."""
 
 import os
+import shutil
 import threading
 from collections import Counter
 from datetime import date
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from inbox_assets.warehouse import catalog, sql
+from inbox_assets.warehouse.store import file_name
 from tests.support.home import ANKARA, IZMIR, ORDERS
 
 
@@ -47,6 +49,39 @@ def test_the_hour_begins_when_recovery_has_renamed_the_head(loaded, monkeypatch)
     loaded.tidy(hours=2)
     loaded.tidy(minutes=1)
     assert before.items() <= contents(loaded).items() and loaded.amounts() == ["3.00", "4.00"]
+
+
+def test_a_clock_that_is_set_back_keeps_no_replaced_file(loaded):
+    loaded.clock.advance(days=3)
+    loaded.deliver(amounts=[3, 4])
+    loaded.tidy(days=-2)
+    assert len(loaded.table_files("temiz")) == 1
+
+
+def test_an_erasure_leaves_the_replaced_files_of_another_feed_their_hour(loaded):
+    loaded.feed("other")
+    for amount in (1, 2):
+        loaded.deliver(amounts=[amount], feed="other")
+    before = {*loaded.root.glob(".inbox/tables/other/**/2*")}
+    loaded.erase("customer", "first-sender", unloaded=True, models=["people"])
+    loaded.run()
+    assert len(before) == 6 and before <= contents(loaded).keys()
+
+
+def test_an_edit_of_the_columns_gives_a_file_just_replaced_two_seconds(loaded):
+    loaded.deliver(amounts=[3, 4])
+    before, seen = loaded.table_files("temiz"), []
+    loaded.clock.during_sleep = lambda: seen.append(loaded.table_files("temiz"))
+    loaded.feed(columns=[{"name": "city", "may_be_absent": True}, *ORDERS["columns"]])
+    assert (loaded.amounts(), len(before), seen[:1]) == (["3.00", "4.00"], 2, [before])
+
+
+def test_files_that_are_newer_than_the_head_are_not_seen(loaded):
+    (path,) = loaded.table_files("temiz")
+    for number in (2, 3, 900):
+        shutil.copy(path, path.with_name(file_name(date(2026, 3, 2), number)))
+    with sql.connect(loaded.home.warehouse) as warehouse:
+        assert warehouse.sql("select count(*) from orders.temiz").fetchall() == [(2,)]
 
 
 def test_a_number_is_used_again_only_after_its_file_is_gone(home):
