@@ -74,6 +74,7 @@ def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bo
             )
         known = work.inbox.ledger.days(feed, start, end)
         days = [day for day, each in known.items() if each.loaded]
+        days += [slot.day for slot in work.inbox.ledger.slots(feed, start, end)]
         # Also where a delivery should stand and does not, or has to move to.
         dating = Dating(work.inbox.ledger, chosen)
         days += [day for d in work.inbox.ledger.passed(feed, start, end) for day in d.span]

@@ -60,7 +60,7 @@ def _drop_lost_failures(locked: LockedFeed, first: date, last: date) -> None:
     with Publication(locked) as publication:
         for file in locked.lost(Layer.HAM, Layer.REJECTS):
             for slot in publication.changes.slots(file.day) if first <= file.day <= last else ():
-                if not slot.current and slot.delivery in file.deliveries:
+                if not slot.current and (slot.delivery in file.deliveries or not file.deliveries):
                     publication.changes.lift(slot)
         if publication.changes.touched:
             publication.commit()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
@@ -41,6 +42,7 @@ def replay(
                     f"{delivery.reason}"
                 )
         now = inbox.clock.now()
+        anew: dict[str, Any] = {"result": None, "attempts": 0, "next_try_at": now, "watch_at": None}
         with inbox.ledger.change(now, actor=actor) as changes:
             for id, delivery in chosen.items():
                 note = ": ".join(filter(None, ["accepted" if id in accept else "replayed", why]))
@@ -51,16 +53,7 @@ def replay(
                 elif delivery.state == State.FINISHED:
                     changes.update(delivery, note, None, **values)
                 else:
-                    changes.update(
-                        delivery,
-                        note,
-                        Step.REPLAY,
-                        **values,
-                        result=None,
-                        attempts=0,
-                        next_try_at=now,
-                        watch_at=None,
-                    )
+                    changes.update(delivery, note, Step.REPLAY, **values, **anew)
     return list(chosen.values())
 
 
@@ -119,7 +112,9 @@ def _acceptable(inbox: Inbox, delivery: Delivery) -> Delivery:
 
 
 def _is_kept(inbox: Inbox, delivery: Delivery) -> bool:
-    return all(is_here(inbox, file) for file in delivery.files)
+    """Not if an erasure that is on record has yet to delete it."""
+    doomed = (delivery.id in each.files for each in inbox.ledger.erasures(delivery.feed))
+    return all(is_here(inbox, file) for file in delivery.files) and not any(doomed)
 
 
 def _with_earlier(inbox: Inbox, feed: Feed, delivery: Delivery) -> list[Delivery]:

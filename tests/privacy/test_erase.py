@@ -8,6 +8,7 @@ import zipfile
 import pyarrow.parquet as pq
 import pytest
 
+from inbox_assets.errors import ConfigError
 from tests.support.home import ANKARA, IZMIR, ORDERS
 from tests.support.receivers import web_hook
 
@@ -129,3 +130,12 @@ def test_a_lost_key_or_a_dropped_column_stops_the_feed(home, harm):
     home.drop(customer=PERSON)
     assert "erase" in home.cli("run", code=2).stderr
     assert (home.amounts("ham"), home.files("hatali")) == ([], [])
+
+
+def test_a_file_that_an_erasure_on_record_will_delete_cannot_be_accepted(home):
+    home.deliver(content=f"{HEAD}1,{PERSON},1\n2,other,x\n")
+    home.erase("customer", PERSON, unloaded=True)
+    with pytest.raises(ConfigError, match="no longer kept"):
+        home.requeue(1)
+    home.run()
+    assert home.problems() == [] and PERSON not in home.stored_text()

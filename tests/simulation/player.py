@@ -170,7 +170,7 @@ class Player:
             try:
                 self.attempt(lambda: self.home.requeue(d.id))
             except Refused:
-                assert not self.home.is_kept(d.id)
+                assert not self.home.is_kept(d.id) or (self.cut_off and self.erasures)
 
     def dismiss(self, step):
         if d := self.pick(step.nth, "quarantined"):

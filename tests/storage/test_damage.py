@@ -165,6 +165,17 @@ def test_lost_rows_of_a_failed_reading_do_not_stay_a_problem(home):
     assert (home.amounts("ham"), home.kinds(), home.disagreements()) == (["1"], ["quarantined"], [])
 
 
+def test_the_advice_also_mends_the_empty_days_of_a_failed_reading(home):
+    columns = [{"name": "day", "type": "date"}, {"name": "amount", "type": "integer"}]
+    home.feed(columns=columns, key=[], files={"pattern": ".*", "day_from": "day"})
+    home.deliver("good.csv", "day,amount\n2026-03-01,1\n")
+    home.deliver("bad.csv", "day,amount\n2026-03-02,1\n2026-03-04,x\n")
+    assert len(home.table_files("ham")) == 4
+    shutil.rmtree(home.home.private / "tables")
+    follow(home, told(home), "backfill")
+    assert (home.amounts("ham"), home.kinds(), home.disagreements()) == (["1"], ["quarantined"], [])
+
+
 def test_an_edit_of_the_columns_does_not_hide_a_loss(home):
     home.deliver(amounts=[1])
     cut(*home.table_files("temiz"))
