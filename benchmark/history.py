@@ -105,7 +105,7 @@ def one_day_of_many(scratch: Path) -> Iterator[Row]:
             began = time.perf_counter()
             assert warehouse.execute(query).fetchall()[0][0] == 100
             times.append(time.perf_counter() - began)
-    yield "A query of one day in 3,650", f"{statistics.median(times) * 1000:.0f} ms", ""
+    yield "A query of one day in 3,650", f"{statistics.median(times) * 1000:.0f} ms", "75 ms"
 
 
 def load_without_dagster(root: Path) -> None:

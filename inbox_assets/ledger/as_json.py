@@ -1,7 +1,4 @@
-"""A record's nested values as JSON and back, by their annotations. Defaults are left out.
-
-pydantic would change a key that is not valid UTF-8, as the name of a member in a zip may be.
-"""
+"""A record's nested values as JSON and back, by their annotations. Defaults are left out."""
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -13,6 +10,7 @@ Convert = Callable[[Any], Any]
 
 
 def codec(kind: Any) -> tuple[Convert, Convert]:
+    """pydantic would change a key that is not valid UTF-8, as the name of a zip's member may be."""
     return _converter(kind, reading=False), _converter(kind, reading=True)
 
 

@@ -21,10 +21,12 @@ def settle(
     table = StoredTable(inbox, owner, name)
     mend(inbox, table, declared)
     if not (fits := table.folder.fits(declared)) or narrow:
-        stored = table.folder.schema()
-        if not stored.equals(wanted := fitting(stored, declared, table.stored(table.sound()))):
+        stored = {f.name: table.folder.schema(f.name) for f in table.sound()}
+        wanted = fitting(table.folder, stored, declared)
+        if not all(map(wanted.equals, (table.folder.schema(), *stored.values()))):
             _rewrite(inbox, table, wanted)
-    if not fits:
+    # A lost file may be put back with columns that were lost with it.
+    if not fits and not table.lost():
         table.folder.note_fit(declared)
     return table
 

@@ -5,12 +5,12 @@ it takes the narrowest type that holds both old and new values. A column that is
 stays for as long as a stored day has a value in it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.warehouse.store import Stored
+from inbox_assets.warehouse.store import Folder
 
 
 def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
@@ -27,10 +27,14 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def fitting(columns: pa.Schema, declared: pa.Schema, rows: Stored) -> pa.Schema:
-    stored = {field.name.casefold(): field for field in columns}
+def fitting(folder: Folder, files: Mapping[str, pa.Schema], declared: pa.Schema) -> pa.Schema:
+    """Where one of the files has other columns than its table, they count too."""
+    columns = folder.schema()
+    odd = (field for schema in files.values() if not schema.equals(columns) for field in schema)
+    stored = {field.name.casefold(): field for field in (*columns, *odd)}
 
     def values(field: pa.Field) -> Iterator[pa.Array]:
+        rows = folder.stored(name for name, schema in files.items() if field.name in schema.names)
         return (batch.column(0) for batch in rows.batches([field.name]))
 
     fields = []

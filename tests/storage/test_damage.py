@@ -99,6 +99,22 @@ def test_with_no_file_and_no_raw_rows_a_backfill_is_refused_and_temiz_stays(home
     assert home.amounts("ham") == ([] if way == "rollback" else ["10.00", "5.00"]) and is_well(home)
 
 
+def test_files_that_are_put_back_keep_a_column_that_is_no_longer_declared(home):
+    home.feed(keep={"tamam": "0s"})
+    home.deliver(amounts=[1], customer="ada")
+    home.prune()
+    home.feed(columns=[c for c in ORDERS["columns"] if c["name"] != "customer"])
+    home.run()
+    backup = {path: path.read_bytes() for path in home.table_files()}
+    shutil.rmtree(home.home.private / "tables")
+    home.deliver("orders_izmir_20260303.csv", "order_id,amount\n2,2\n")
+    for path, content in backup.items():
+        path.write_bytes(content)
+    home.run()
+    for table in ("ham", "temiz"):
+        assert home.column(f"select customer from orders.{table} order by _day") == ["ada", None]
+
+
 def test_prune_deletes_no_file_while_rows_are_lost(home):
     home.feed(keep={"tamam": "0s"})
     home.deliver()
