@@ -62,8 +62,6 @@ def import_(
 @click.pass_obj
 def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bool) -> None:
     """Rebuild days under today's feed file, as the UI's button does."""
-    from inbox_assets.intake.dating import Dating
-
     with one_pass(home) as work:
         chosen = work.project.feed(feed)
         today = chosen.day_of(work.inbox.clock.now())
@@ -72,15 +70,7 @@ def backfill(home: Home, feed: str, first: datetime, last: datetime, as_json: bo
             raise ConfigError(
                 f"--from and --to hold no day of {feed}, which runs from {chosen.start} to {today}."
             )
-        known = work.inbox.ledger.days(feed, start, end)
-        days = [day for day, each in known.items() if each.loaded]
-        days += [slot.day for slot in work.inbox.ledger.slots(feed, start, end)]
-        # Also where a delivery should stand and does not, or has to move to.
-        dating = Dating(work.inbox.ledger, chosen)
-        days += [day for d in work.inbox.ledger.passed(feed, start, end) for day in d.span]
-        days += map(dating.day, dating.misplaced())
-        days = [min(max(day, start), end) for day in days]
-        work.backfill(chosen, min(days, default=start), max(days, default=start))
+        work.backfill(chosen, start, end)
         work.end(as_json=as_json, verb="rebuilt")
 
 

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from textwrap import indent
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from inbox_assets.cli.output import say, show_report
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError, InboxError, TransientError, finding_of
 from inbox_assets.findings import Finding, Report
+from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.deliveries import advice_for
 from inbox_assets.health.problem import Kind, Trait
 from inbox_assets.home.inbox import Inbox
@@ -22,7 +24,7 @@ from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.loading.retries import hurry
 from inbox_assets.publishing.export import export
-from inbox_assets.words import counted
+from inbox_assets.words import at_most, counted
 
 if TYPE_CHECKING:
     from inbox_assets.orchestration.launch import Launcher
@@ -114,7 +116,8 @@ class Pass:
         launcher = self.launcher
         self.findings += launcher.build_models()
         errors = [*self.errors, *launcher.errors]
-        survey, untold = look_over(self.inbox, self.project, launcher.instance, well=not errors)
+        survey = look_over(self.inbox, self.project, launcher.instance)
+        untold = publish_health(self.inbox, survey, at_once=True, well=not errors)
         self.deliveries = list(self.inbox.ledger.by_id(self._ids).values())
         findings = [*self.findings, *(f for d in self.deliveries for f in self._findings(d))]
         grave = any(finding.severity == "error" for finding in findings)
@@ -173,18 +176,14 @@ class Pass:
         if words or not own:
             say(f"{feed.name}: {', '.join(words) or 'nothing new'}")
         held = [d for d in own if d.needs_review or d.state == State.QUARANTINED]
-        for delivery in held[:_TOLD]:
-            say(f"\n{delivery.name} (delivery {delivery.id}): {delivery.reason}")
-            advice = (
-                advice_for(feed, delivery)
-                if delivery.needs_review
-                else "A later version is loaded."
-            )
-            say("\n".join(f"  {line}" for line in advice.splitlines()))
-        if len(held) > _TOLD:
-            say(f"\nAnd {len(held) - _TOLD:,} more; `inbox-assets status` lists them.")
-        if held:
-            say()
+        texts = [_why_held(feed, delivery) for delivery in held]
+        if texts := at_most(texts, _TOLD, "; `inbox-assets status` lists them"):
+            say("\n" + "\n\n".join(texts) + "\n")
+
+
+def _why_held(feed: Feed, delivery: Delivery) -> str:
+    advice = advice_for(feed, delivery) if delivery.needs_review else "A later version is loaded."
+    return f"{delivery.name} (delivery {delivery.id}): {delivery.reason}\n{indent(advice, '  ')}"
 
 
 def _row(delivery: Delivery) -> dict[str, Any]:

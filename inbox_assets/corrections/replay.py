@@ -1,9 +1,8 @@
 """What a person can say of a held-back delivery: try it again, accept it, or dismiss it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
-from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import ConfigError
@@ -30,9 +29,15 @@ def replay(
 ) -> list[Delivery]:
     """Put deliveries back in line, and return them as they were. The next load tries them."""
     with inbox.lock(feed.name, "load"):
-        chosen = {id: _acceptable(inbox, find(inbox, id, feed.name)) for id in accept}
+        # An erasure that is on record has yet to delete these.
+        doomed = {id for erasure in inbox.ledger.erasures(feed.name) for id in erasure.files}
+
+        def is_kept(delivery: Delivery) -> bool:
+            return delivery.id not in doomed and all(is_here(inbox, f) for f in delivery.files)
+
+        chosen = {id: _acceptable(find(inbox, id, feed.name), is_kept) for id in accept}
         for delivery in inbox.ledger.quarantined(feed.name) if failed else ():
-            if not delivery.dismissed and _is_kept(inbox, delivery):
+            if not delivery.dismissed and is_kept(delivery):
                 chosen.setdefault(delivery.id, delivery)
         edited = {id for id, d in chosen.items() if not d.has_passed and is_edited(inbox, d)}
         for delivery in (chosen[id] for id in accept if id not in edited):
@@ -42,7 +47,6 @@ def replay(
                     f"{delivery.reason}"
                 )
         now = inbox.clock.now()
-        anew: dict[str, Any] = {"result": None, "attempts": 0, "next_try_at": now, "watch_at": None}
         with inbox.ledger.change(now, actor=actor) as changes:
             for id, delivery in chosen.items():
                 note = ": ".join(filter(None, ["accepted" if id in accept else "replayed", why]))
@@ -53,6 +57,7 @@ def replay(
                 elif delivery.state == State.FINISHED:
                     changes.update(delivery, note, None, **values)
                 else:
+                    anew = {"result": None, "attempts": 0, "next_try_at": now, "watch_at": None}
                     changes.update(delivery, note, Step.REPLAY, **values, **anew)
     return list(chosen.values())
 
@@ -69,10 +74,10 @@ def _take_edit(inbox: Inbox, feed: Feed, changes: Changes, old: Delivery, actor:
         files=tuple(replace(file, kept=None) for file in old.files),
         outcome=replace(old.outcome, reports=()),
     )
-    changes.announce(old.feed, [(day, "checks") for day in old.days])
     # Its load removes the old reports.
     outcome = Outcome(reports=old.outcome.reports)
-    return changes.update(new, f"edited from delivery {old.id}", claimed=True, outcome=outcome)
+    changes.update(new, f"edited from delivery {old.id}", claimed=True, outcome=outcome)
+    return new
 
 
 def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> Delivery:
@@ -82,11 +87,11 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
         if not delivery.needs_review and delivery.state != State.QUARANTINED:
             raise ConfigError(f"Delivery {id} is {delivery.state}, and needs no dismissal.")
         with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
-            changes.announce(delivery.feed, [(day, "checks") for day in delivery.days])
             note = ": ".join(filter(None, ["dismissed", why]))
             for each in _with_earlier(inbox, feed, delivery):
                 changes.update(each, dated_by=feed.dating)
-            return changes.update(delivery, note, needs_review=False, dismissed=True)
+            changes.update(delivery, note, needs_review=False, dismissed=True)
+    return delivery
 
 
 def excuse(locked: LockedFeed, day: date) -> None:
@@ -100,21 +105,15 @@ def excuse(locked: LockedFeed, day: date) -> None:
     publication.commit()
 
 
-def _acceptable(inbox: Inbox, delivery: Delivery) -> Delivery:
+def _acceptable(delivery: Delivery, is_kept: Callable[[Delivery], bool]) -> Delivery:
     held = delivery.state in (State.QUARANTINED, State.SKIPPED)
     # Ledger 1 has no word on what a delivery replaced, so `doctor --verify` may ask.
     doubted = (delivery.reason and delivery.is_current) or delivery.rows_replaced is None
     if not held and not (delivery.state == State.FINISHED and (doubted or delivery.needs_review)):
         raise ConfigError(f"Delivery {delivery.id} is {delivery.state}; nothing holds it back.")
-    if held and not _is_kept(inbox, delivery):
+    if held and not is_kept(delivery):
         raise ConfigError(f"The file of delivery {delivery.id} is no longer kept. Send it again.")
     return delivery
-
-
-def _is_kept(inbox: Inbox, delivery: Delivery) -> bool:
-    """Not if an erasure that is on record has yet to delete it."""
-    doomed = (delivery.id in each.files for each in inbox.ledger.erasures(delivery.feed))
-    return all(is_here(inbox, file) for file in delivery.files) and not any(doomed)
 
 
 def _with_earlier(inbox: Inbox, feed: Feed, delivery: Delivery) -> list[Delivery]:

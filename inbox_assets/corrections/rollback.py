@@ -111,7 +111,6 @@ def finish_withdrawals(locked: LockedFeed) -> None:
                         reason=said,
                         needs_review=delivery.is_current,
                     )
-                    changes.announce(delivery.feed, [(day, "checks") for day in delivery.days])
 
 
 class _Refusal(ConfigError):

@@ -100,7 +100,7 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
     ]
     if fault:
         advice = "To test it: inbox-assets doctor"
-        alerts = not scan or not scan.error or bool(scan.alarm_at and now >= scan.alarm_at)
+        alerts = not scan or not scan.error or scan.is_alarming(now)
         problems.insert(0, Problem(Kind.SOURCE, feed.name, "", fault, advice, alerts=alerts))
     return FeedHealth(feed, days, problems)
 

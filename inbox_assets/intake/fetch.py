@@ -91,7 +91,7 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
     file = delivery.files[index]
     name, target = printable(file.name), path_of(inbox, file)
     with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
-        delivery = changes.update(delivery, step=Step.DOWNLOAD)
+        delivery = changes.updated(delivery, step=Step.DOWNLOAD)
     for _ in range(_LOOKS):
         try:
             with connection.attempt():
@@ -124,7 +124,7 @@ def _download(inbox: Inbox, connection: Connection, delivery: Delivery, index: i
         raise TransientError(f"The copy of {name} differs from its original.")
     with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id) as changes:
         size = path_of(inbox, delivery.files[0]).stat().st_size
-        return changes.update(delivery, step=Step.BEGIN, size=size)
+        return changes.updated(delivery, step=Step.BEGIN, size=size)
 
 
 def _take_again(inbox: Inbox, connection: Connection, delivery: Delivery) -> None:
@@ -138,7 +138,7 @@ def _take_again(inbox: Inbox, connection: Connection, delivery: Delivery) -> Non
 def _record(inbox: Inbox, delivery: Delivery, index: int, file: File) -> Delivery:
     files = (*delivery.files[:index], file, *delivery.files[index + 1 :])
     with inbox.ledger.change(inbox.clock.now()) as changes:
-        return changes.update(delivery, files=files, size=files[0].size)
+        return changes.updated(delivery, files=files, size=files[0].size)
 
 
 def _checksum_fault(inbox: Inbox, connection: Connection, delivery: Delivery) -> str | None:

@@ -50,7 +50,7 @@ def import_files(
         with inbox.ledger.change(now) as changes:
             drafts = intend(inbox, connection, changes, arrivals)
             intents = [
-                changes.update(
+                changes.updated(
                     d, claim="import", files=tuple(replace(f, origin=None) for f in d.files)
                 )
                 for d in drafts

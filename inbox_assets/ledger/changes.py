@@ -49,17 +49,26 @@ class Changes:
 
     def update(
         self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
-    ) -> Delivery:
+    ) -> None:
         """Write only the given columns. A new state, or a note, goes on record as an event."""
         assert "state" not in values, "only a step changes a state"
         if step:
             values["state"] = life.after(step, delivery.state)
         self._updates[delivery.id].update(values)
-        changed = replace(delivery, **values)
-        if note or changed.state != delivery.state:
-            event = {"delivery": changed.id, "feed": changed.feed, "state": changed.state}
-            self._events.append(self._stamp | event | {"note": note})
-        return changed
+        # A day's checks are red while a delivery of it needs a person.
+        if values.keys() & {"needs_review", "day"} and (
+            delivery.needs_review or values.get("needs_review")
+        ):
+            days = {*delivery.days, *replace(delivery, **values).days}
+            self.announce(delivery.feed, [(day, "checks") for day in days])
+        if (state := values.get("state", delivery.state)) != delivery.state or note:
+            event = {"delivery": delivery.id, "feed": delivery.feed, "state": state, "note": note}
+            self._events.append(self._stamp | event)
+
+    def updated(self, delivery: Delivery, step: Step | None = None, **values: Any) -> Delivery:
+        """`update`, and the delivery as it then is."""
+        self.update(delivery, None, step, **values)
+        return delivery.after(step, **values)
 
     def last_versions(self, feed: str, day: date | None) -> dict[str, int]:
         """By part, on one day or over all days."""

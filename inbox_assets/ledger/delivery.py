@@ -1,13 +1,14 @@
 """A delivery as the ledger holds it: its files, what it covers, and what reading it showed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import cmp_to_key
 from typing import Any, Literal
 
 from inbox_assets.findings import Finding, Verdict
-from inbox_assets.ledger.life import State
+from inbox_assets.ledger import life
+from inbox_assets.ledger.life import State, Step
 from inbox_assets.ledger.windows import EARLIEST, LATEST, WHOLE_DAY, Windows
 
 OPEN = (State.PENDING, State.DOWNLOADING, State.PARSING, State.DELIVERING, State.FAILED)
@@ -157,6 +158,9 @@ class Delivery:
         if any(finding.code in (*QUESTIONS, "duplicate") for finding in self.outcome.findings):
             return True
         return not any(v.blocks and v.gate == "schema" for v in self.outcome.verdicts)
+
+    def after(self, step: Step | None, **values: Any) -> "Delivery":
+        return replace(self, state=life.after(step, self.state) if step else self.state, **values)
 
     def is_whole(self, slots: int) -> bool:
         """Whether all its rows stand, given on how many days it does."""

@@ -228,10 +228,18 @@ class Ledger:
         own = _F.feed == owner, _F.table == table, _F.day.between(first, last)
         return [f for f in self.records(TableFile, *own) if not f.retired]
 
-    def file_numbers(self, owner: str, table: str) -> list[tuple[int, date, bool]]:
-        """With each file's day, and whether it is retired."""
-        query = sa.select(_F.number, _F.day, _F.retired)
-        return self.rows(query.where(_F.feed == owner, _F.table == table))
+    def file_numbers(self, owner: str, table: str) -> tuple[set[int], set[int]]:
+        """Of the live files, and of the retired. As texts, since rows would slow every commit."""
+        joined = sa.func.aggregate_strings(sa.cast(_F.number, sa.String), " ")
+        query = sa.select(joined.filter(~_F.retired), joined.filter(_F.retired))
+        (row,) = self.rows(query.where(_F.feed == owner, _F.table == table))
+        live, retired = (set(map(int, (text or "").split())) for text in row)
+        return live, retired
+
+    def last_days(self, owner: str, table: str, count: int) -> dict[int, date]:
+        """Those of so many live files, by number."""
+        query = sa.select(_F.number, _F.day).where(_F.feed == owner, _F.table == table, ~_F.retired)
+        return dict(self.rows(query.order_by(_F.day.desc()).limit(count)))
 
     def file_names(self, owner: str) -> set[tuple[str, str]]:
         return set(map(tuple, self.rows(sa.select(_F.table, _F.name).where(_F.feed == owner))))

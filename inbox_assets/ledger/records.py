@@ -184,6 +184,9 @@ class Scan:
     before: datetime | None = None
     """The look before it, which tells how often they come."""
 
+    def is_alarming(self, now: datetime) -> bool:
+        return self.alarm_at is not None and now >= self.alarm_at
+
 
 @dataclass(frozen=True)
 class KnownFeed:

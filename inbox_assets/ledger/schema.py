@@ -125,7 +125,7 @@ table_files = _table(
     records.TableFile,
     ["feed", "table", "name"],
     Column("feed", _Key),
-    Index("table_files_by_day", "feed", "table", "day"),
+    Index("table_files_by_day", "feed", "table", "day", "retired", "number"),
     Index("table_files_by_retirement", "retired", "retired_at"),
 )
 

@@ -32,7 +32,6 @@ def withdraw_vanished(publication: Publication, delivery: Delivery, why: Vanishe
         outcome=Outcome((Verdict("schema", False, reason, table=first),)),
     )
     if not why.replaced:
-        publication.pending_events.add((delivery.day, "checks"))
         with inbox.ledger.change(inbox.clock.now()) as changes:
             changes.put_seen_files(delivery.feed, [], [delivery.files[0].path])
 

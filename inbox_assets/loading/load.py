@@ -59,10 +59,7 @@ def _as_of_today(locked: LockedFeed, due: list[Delivery]) -> list[Delivery]:
     dating = Dating(locked.ledger, feed)
     values = {delivery.id: dating.renamed(delivery, now) for delivery in old}
     with locked.ledger.change(now) as changes:
-        changes.announce(
-            feed.name, [(day, "checks") for d in old if d.needs_review for day in d.days]
-        )
-        return [changes.update(d, **values[d.id]) if d.id in values else d for d in due]
+        return [changes.updated(d, **values[d.id]) if d.id in values else d for d in due]
 
 
 def batches(deliveries: Sequence[Delivery], *, singly: bool) -> Iterator[list[Delivery]]:

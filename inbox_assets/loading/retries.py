@@ -18,7 +18,7 @@ def begin(inbox: Inbox, deliveries: Sequence[Delivery]) -> list[Delivery]:
     now = inbox.clock.now()
     with inbox.ledger.change(now, run_id=inbox.run_id) as changes:
         return [
-            changes.update(
+            changes.updated(
                 delivery,
                 step=None if delivery.state == State.DELIVERING else Step.BEGIN,
                 attempts=delivery.attempts + 1,

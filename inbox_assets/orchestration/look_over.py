@@ -6,9 +6,7 @@ import dagster as dg
 
 from inbox_assets import tasks
 from inbox_assets.config.model_keys import ModelKey
-from inbox_assets.errors import InboxError
 from inbox_assets.findings import Verdict
-from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.problem import Kind, Problem, Trait, shown_at
 from inbox_assets.health.survey import Survey, survey
 from inbox_assets.home.inbox import Inbox
@@ -19,10 +17,7 @@ from inbox_assets.orchestration.names import FEED_TAG, ON_TIME
 from inbox_assets.words import at_most
 
 
-def look_over(
-    inbox: Inbox, project: Project, instance: dg.DagsterInstance, *, well: bool | None = None
-) -> tuple[Survey, list[InboxError]]:
-    """A command says whether its pass went `well`. No later look follows, so it alerts at once."""
+def look_over(inbox: Inbox, project: Project, instance: dg.DagsterInstance) -> Survey:
     # A step may wait long in the queue of a cluster's workers.
     patience = 3600 if project.settings.broker else 180
     runs.end_orphans(instance, project.home, inbox.clock.now().timestamp(), patience)
@@ -32,7 +27,7 @@ def look_over(
     found.others += _failed_runs(instance, project)
     _show_arrivals(instance, project, found.problems)
     _close_backfills(instance, project, found.problems)
-    return found, publish_health(inbox, found, at_once=well is not None, well=well is not False)
+    return found
 
 
 def arrival_verdict(name: str, problems: Sequence[Problem]) -> Verdict:

@@ -13,6 +13,7 @@ from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import Busy, InboxError
+from inbox_assets.health.after_pass import publish_health
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect, is_time_to_scan
@@ -114,8 +115,8 @@ def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         project, inbox = live.now()
-        survey, errors = look_over(inbox, project, context.instance)
-        if errors:
+        survey = look_over(inbox, project, context.instance)
+        if errors := publish_health(inbox, survey, at_once=False):
             raise dg.Failure("\n".join(map(str, errors)))
         grave = sum(problem.severity == "error" for problem in survey.problems)
         return dg.SkipReason(f"Problems that need a person: {grave}.")

@@ -145,7 +145,6 @@ def finish_erasures(locked: LockedFeed) -> None:
             )
             if delivery.needs_review and delivery.state != State.FINISHED:
                 publication.update(delivery, needs_review=False, dismissed=True)
-                publication.pending_events.update((day, "checks") for day in delivery.days)
         else:
             stay = tuple(path for path in delivery.outcome.reports if path.endswith(".json"))
             for path in set(delivery.outcome.reports) - set(stay):

@@ -10,7 +10,6 @@ from typing import Any
 from inbox_assets.config.layers import Layer
 from inbox_assets.errors import Damaged
 from inbox_assets.findings import Finding
-from inbox_assets.ledger import life
 from inbox_assets.ledger.changes import Changes
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.life import State, Step
@@ -106,11 +105,8 @@ class Publication(AbstractContextManager["Publication"]):
             values["files"], values["outcome"] = self._filing.file(was, decision, reading)
         if is_new:
             values["sha256"] = decided.sha256
-        if was.needs_review or decided.span != was.span:
-            self.pending_events.update(
-                (day, "checks") for day in was.days if was.rows_read is not None
-            )
-        self.pending_events.update((day, "checks") for day in decided.days)
+        days = {*decided.days, *(() if was.rows_read is None else was.days)}
+        self.pending_events.update((day, "checks") for day in days)
         decided = self.update(was, note, Step.DECIDE if is_new else None, **values)
         if decided.naming == "manifest" and decision.passed:
             known = self._manifest(self.locked.ledger.day(self.feed.name, decided.day))
@@ -122,8 +118,7 @@ class Publication(AbstractContextManager["Publication"]):
         self, delivery: Delivery, note: str | None = None, step: Step | None = None, **values: Any
     ) -> Delivery:
         self._updates.append((delivery, note, step, values))
-        state = life.after(step, delivery.state) if step else delivery.state
-        self.changes.know(changed := replace(delivery, state=state, **values))
+        self.changes.know(changed := delivery.after(step, **values))
         return changed
 
     def delete(self, path: str) -> None:
@@ -149,7 +144,6 @@ class Publication(AbstractContextManager["Publication"]):
         standing = list(self._standing(slots))
         for delivery in list(resolved(locked, self.changes)):
             self.update(delivery, "resolved by a later version", needs_review=False)
-            self.pending_events.update((day, "checks") for day in delivery.days)
         with self.tables.recorded(moves, actor=self._actor) as changes:
             for delivery, note, step, values in self._updates:
                 changes.update(delivery, note, step, **values)
@@ -176,9 +170,8 @@ class Publication(AbstractContextManager["Publication"]):
         return {day: (before[day], after[day]) for day in sorted(before)}
 
     def _days_to_summarise(self) -> set[date]:
-        days = {day for day, layer in self.pending_events if layer == Layer.TEMIZ} | set(
-            self._manifests
-        )
+        days = {day for day, layer in self.pending_events if layer == Layer.TEMIZ}
+        days.update(self._manifests)
         if self.feed.expect and self.feed.expect.sequence == "running":
             later = (self.locked.ledger.day_after(self.feed.name, day) for day in days)
             self.summarise.update(day for day in later if day)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 from uuid import uuid4
 
@@ -103,26 +103,26 @@ class Commit:
         days, folder = self._tables[table], self._inbox.store.folder(self._owner, table).path
         if all(not day.go and not day.draft and day.lost is None for day in days.values()):
             return
-        known = self._inbox.ledger.file_numbers(self._owner, table)
+        ledger, gone = self._inbox.ledger, {f.number for day in days.values() for f in day.go}
+        live, retired = ledger.file_numbers(self._owner, table)
+        last_days = ledger.last_days(self._owner, table, len(gone) + 1)
         # A number is free only once its file is unlinked.
-        taken = {number for number, _, _ in known}
-        free = (number for number in count(1) if number not in taken)
-        live = {number: day for number, day, retired in known if not retired}
+        free = filterfalse((live | retired).__contains__, count(1))
 
         def add(day: date, size: int | None, deliveries: tuple[int, ...]) -> Path:
-            live[number := next(free)] = day
+            last_days[number := next(free)] = day
             name = file_name(day, number)
             come.append(TableFile(self._owner, table, name, day, number, size, deliveries))
             return folder / name
 
         for day, change in days.items():
-            for file in change.go:
-                del live[file.number]
             if change.lost is not None:
                 add(day, None, change.lost)
             if draft := change.draft:
                 # A model's column of that name may hold anything.
                 ids = () if isinstance(self._owner, ModelKey) else deliveries_in(draft)
                 yield draft, add(day, draft.stat().st_size, ids)
-        (head := self.draft()).write_bytes(head_file(head_of(live)))
-        yield head, folder / HEAD
+        last_days = {number: day for number, day in last_days.items() if number not in gone}
+        head = head_of((live - gone).union(last_days), last_days.values())
+        (draft := self.draft()).write_bytes(head_file(head))
+        yield draft, folder / HEAD

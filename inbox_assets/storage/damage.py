@@ -51,7 +51,7 @@ def _look(inbox: Inbox, owner: str) -> Damage:
         live[file.table][file.number] = file.day
     folders = {name: store.folder(owner, name) for name in live}
     lost = {f for f in known if not f.retired and not folders[f.table].has(f.name, f.size)}
-    heads = ((name, head_of(days), folders[name]) for name, days in live.items())
+    heads = ((name, head_of(days, days.values()), folders[name]) for name, days in live.items())
     bad = {(name, head) for name, head, at in heads if not (at.has_head(head) and at.has_columns())}
     return Damage(lost, bad, _unknown(inbox, owner))
 

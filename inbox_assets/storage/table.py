@@ -58,8 +58,8 @@ class StoredTable:
         return self.folder.stored(file.name for file in files)
 
     def head(self) -> str:
-        numbers = self._ledger.file_numbers(self.owner, self.name)
-        return head_of({number: day for number, day, retired in numbers if not retired})
+        live, _ = self._ledger.file_numbers(self.owner, self.name)
+        return head_of(live, self._ledger.last_days(self.owner, self.name, 1).values())
 
 
 def lost_words(lost: list[TableFile]) -> tuple[str, str]:

@@ -40,17 +40,21 @@ def live_rows(folder: Folder, *, last_day: bool = False) -> str:
     # Clients before DuckDB 1.1 know no other name for it.
     taken = "filename" in map(str.casefold, names)
     file, option = (sql.name("the file"), "'the file'") if taken else ("filename", "true")
-    day, head = f"{file}[-34:-25]", f"typeof({_HEAD})"
+    day, number = f"{file}[-34:-25]", f"try_cast({file}[-14:-9] as int)"
+    # Its type is spelled STRUCT("2026-03-02|0110" BOOLEAN).
+    last, digits = f"typeof({_HEAD})[9:18]", f"typeof({_HEAD})[20:-11]"
+    count = f"length({digits})::int"
     # A file that is newer than the head has no digit, and takes the 0 that is put after the last.
-    digit = f"least(try_cast({file}[-14:-9] as int), length({head})::int - 29)::int"
+    digit = f"get_bit(({digits} || '0')::bit, least({number}, {count})::int)::bool"
+    # DuckDB evaluates this anew for each file, so it pays to be short while no number is free.
+    live = f"case when contains({digits}[2:], '0') then {digit} else {number} < {count} end"
     columns = (f"try_cast({day} as date) as _day" if n == "_day" else sql.name(n) for n in names)
     return (
         f"select {', '.join(columns)} "
         f"from (from {sql.parquet(folder.path / HEAD)} limit 0) as {_HEAD} "
         f"right join read_parquet({sql.glob(folder.path, '*.parquet')}, filename = {option}, "
-        "hive_partitioning = false) on true "
-        f"where get_bit(({head}[20:-11] || '0')::bit, {digit})::bool"
-    ) + f" and {day} = {head}[9:18]" * last_day
+        f"hive_partitioning = false) on true where {live}"
+    ) + f" and {day} = {last}" * last_day
 
 
 def write(path: Path, views: list[str], scratch: Path) -> None:

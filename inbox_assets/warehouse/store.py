@@ -12,7 +12,7 @@ from its first file, so that of the columns sorts first. DuckDB 1.0 needs its da
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -37,9 +37,11 @@ def file_name(day: date, number: int) -> str:
     return f"{day}.{secrets.token_hex(4)}.{number:06}.parquet"
 
 
-def head_of(live: Mapping[int, date]) -> str:
-    digits = "".join("01"[number in live] for number in range(max(live, default=0) + 1))
-    return f"{max(live.values(), default='0000-01-01')}|{digits}"
+def head_of(live: Collection[int], days: Iterable[date]) -> str:
+    digits = bytearray(b"0" * (max(live, default=0) + 1))
+    for number in live:
+        digits[number] = ord("1")
+    return f"{max(days, default='0000-01-01')}|{digits.decode()}"
 
 
 def no_rows(schema: "pa.Schema") -> bytes:

@@ -76,10 +76,14 @@ def test_an_edit_of_the_columns_gives_a_file_just_replaced_two_seconds(loaded):
     assert (loaded.amounts(), len(before), seen[:1]) == (["3.00", "4.00"], 2, [before])
 
 
-def test_files_that_are_newer_than_the_head_are_not_seen(loaded):
+@pytest.mark.parametrize("corrections", [0, 1])
+def test_files_that_are_newer_than_the_head_are_not_seen(loaded, corrections):
     (path,) = loaded.table_files("temiz")
-    for number in (2, 3, 900):
+    for _ in range(corrections):
+        loaded.deliver(amounts=["1.00", "2.00"])
+    for number in (2 + corrections, 4, 900):
         shutil.copy(path, path.with_name(file_name(date(2026, 3, 2), number)))
+    shutil.copy(path, path.with_stem(f"{path.stem} (copy)"))
     with sql.connect(loaded.home.warehouse) as warehouse:
         assert warehouse.sql("select count(*) from orders.temiz").fetchall() == [(2,)]
 

@@ -19,6 +19,6 @@ def upgrade() -> None:
         sa.Column("deliveries", sa.JSON, nullable=False),
         sa.Column("retired", sa.Boolean, nullable=False),
         sa.Column("retired_at", sa.DateTime),
-        sa.Index("table_files_by_day", "feed", "table", "day"),
+        sa.Index("table_files_by_day", "feed", "table", "day", "retired", "number"),
         sa.Index("table_files_by_retirement", "retired", "retired_at"),
     )
