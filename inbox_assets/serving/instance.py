@@ -30,7 +30,7 @@ def open_instance(home: Home, settings: Settings) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(place))
     place.mkdir(parents=True, exist_ok=True)
     text = "# Written at each start. For settings of your own, set DAGSTER_HOME.\n"
-    text += json.dumps(_configuration(settings), indent=2) + "\n"
+    text += json.dumps(_configuration(place, settings), indent=2) + "\n"
     # Two first comers would both try to create Dagster's tables.
     with FileLock(place / "lock"):
         path = place / "dagster.yaml"
@@ -46,7 +46,7 @@ def open_instance(home: Home, settings: Settings) -> dg.DagsterInstance:
     return instance
 
 
-def _configuration(settings: Settings) -> dict[str, Any]:
+def _configuration(place: Path, settings: Settings) -> dict[str, Any]:
     configuration: dict[str, Any] = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
@@ -66,4 +66,10 @@ def _configuration(settings: Settings) -> dict[str, Any]:
         # Through the environment, so that no password is written into the home.
         os.environ[_DATABASE] = postgres_url(url).render_as_string(hide_password=False)
         configuration["storage"] = {"postgres": {"postgres_url": {"env": _DATABASE}}}
+    else:
+        configuration["event_log_storage"] = {
+            "module": "inbox_assets.serving.event_log",
+            "class": "EventLog",
+            "config": {"base_dir": str(place / "history" / "runs")},
+        }
     return configuration
