@@ -6,13 +6,31 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dagster import Definitions
 
-__all__ = ["build_definitions"]
+    from inbox_assets.orchestration.component import InboxComponent
+
+__all__ = ["InboxComponent", "build_definitions"]
 
 
-def build_definitions(home: str | os.PathLike[str] | None = None) -> "Definitions":
-    """A home's assets, checks, jobs and sensors, to merge into a Dagster project of your own."""
-    from inbox_assets.home.paths import Home
-    from inbox_assets.home.project import Project
-    from inbox_assets.orchestration.build import definitions
+def build_definitions(
+    home: str | os.PathLike[str] | None = None, prefix: str | None = None
+) -> "Definitions":
+    """A home's assets, checks, jobs and sensors, to merge into a Dagster project of your own.
 
-    return definitions(Project.read(Home.locate(home)))
+    `prefix` goes before every asset key and name, so that two homes fit in one project.
+    """
+    from inbox_assets.orchestration.build import of_home
+
+    return of_home(home, prefix)
+
+
+def __getattr__(name: str) -> object:
+    """The component needs Dagster, which most commands never import."""
+    if name != "InboxComponent":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from inbox_assets.orchestration.component import InboxComponent
+
+    return InboxComponent
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from inbox_assets.findings import Finding
+from inbox_assets.findings import Fact, Finding
 from inbox_assets.words import printable
 
 
@@ -50,9 +50,10 @@ class BadFile(InboxError):
         line: int | None = None,
         column: str | None = None,
         file: str | None = None,
+        facts: tuple[Fact, ...] = (),
     ) -> None:
         super().__init__(message)
-        self.finding = Finding(code, message, file=file, line=line, column=column)
+        self.finding = Finding(code, message, file=file, line=line, column=column, facts=facts)
 
 
 class StartOver(Exception):
@@ -111,6 +112,9 @@ def explained(error: Exception) -> InboxError:
     """Any fault in words that are safe to show. The message of a bug could quote a cell."""
     if isinstance(error, InboxError):
         return error
+    if isinstance(error, RuntimeError) and error.args == ("Query interrupted",):
+        # DuckDB raises this in place of what a signal's handler has raised.
+        raise KeyboardInterrupt from None
     if isinstance(error, OSError):
         return TransientError(disk_fault(error))
     if isinstance(error, MemoryError):

@@ -8,6 +8,25 @@ Severity = Literal["error", "warn"]
 
 
 @dataclass(frozen=True)
+class MissingColumns:
+    names: tuple[str, ...]
+    instead: tuple[str, ...]
+    """The header's other names, where it is certain that they are no row of data."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """Of an equation: what it is made of, and what it came to, unless that is personal."""
+
+    columns: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    previous: tuple[str, ...] = ()
+    """Fields of the delivery before."""
+    of_rows: bool = False
+    value: object = None
+
+
+@dataclass(frozen=True)
 class Finding:
     """A problem as data. The message gives the cause and what to do, and never a cell value."""
 
@@ -17,6 +36,10 @@ class Finding:
     file: str | None = None
     line: int | None = None
     column: str | None = None
+    count: int = 0
+    """On the first rejected row of its kind: how many there are, and the first of their lines."""
+    lines: tuple[int, ...] = ()
+    facts: "tuple[Fact, ...]" = field(default=(), compare=False, repr=False)
 
     def __str__(self) -> str:
         place = [self.file, self.line and f"line {self.line}"]
@@ -28,6 +51,10 @@ class Finding:
     def to_json(self) -> dict[str, Any]:
         keys = ("code", "severity", "file", "line", "column", "message")
         return {key: getattr(self, key) for key in keys}
+
+
+Fact = MissingColumns | tuple[Side, ...] | Finding
+"""For the sender's page alone. It may hold a cell value, and is never stored."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +71,7 @@ class Verdict:
     """None, as are the bounds, where the gate has no figure or reads a personal column."""
     expected_min: float | None = None
     expected_max: float | None = None
+    facts: tuple[Fact, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def blocks(self) -> bool:

@@ -11,7 +11,6 @@ from inbox_assets.cli.output import DAY, cell, json_option, say, show_json
 from inbox_assets.cli.session import actor, one_pass, session
 from inbox_assets.config.layers import Layer
 from inbox_assets.home.paths import Home
-from inbox_assets.words import counted
 
 _PART = click.option("--part", help="Which part, where the day has several.")
 _LIMIT = click.option(
@@ -122,11 +121,7 @@ def rollback(
             )
         if not dry_run:
             work.tell_dagster(chosen)
-    for word, deliveries in (("Withdrawn", done.withdrawn), ("Current", done.restored)):
-        for delivery in deliveries:
-            say(f'{word}: version {delivery.version}, "{delivery.name}" (delivery {delivery.id})')
-    for each, (before, after) in done.rows.items():
-        say(f"{each}: {before:,} → {counted(after, 'row')}")
+    say("\n".join(done.lines()))
     if dry_run:
         say("That is what it would do. Nothing was changed.")
 

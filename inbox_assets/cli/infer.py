@@ -61,13 +61,20 @@ def infer(home: Home, samples: tuple[Path, ...], feed: str | None, locale: str |
 
 
 @click.command()
-@click.argument("feed")
+@click.argument("feed", required=False)
 @click.option("--table", default="", metavar="NAME", help="Which one, in a feed of several tables.")
+@click.option("--dbt", is_flag=True, help="A dbt sources.yml instead. With no FEED, of all.")
+@click.option("--prefix", help="With --dbt: the home's prefix in your Dagster project.")
 @click.pass_obj
-def schema(home: Home, feed: str, table: str) -> None:
-    """Print a feed's columns as a Frictionless Table Schema."""
+def schema(home: Home, feed: str | None, table: str, dbt: bool, prefix: str | None) -> None:
+    """Print a feed's columns as a Frictionless Table Schema, or for dbt."""
     from inbox_assets.drafting.table_schema import schema_of
 
+    if dbt:
+        click.echo(_for_dbt(home, feed, prefix or home.prefix).encode(), nl=False)
+        return
+    if not feed:
+        raise click.UsageError("Name a feed, or add --dbt.")
     found = home.feed(feed)
     if not table and len(found.tables) == 1:
         table = next(iter(found.tables))
@@ -76,6 +83,19 @@ def schema(home: Home, feed: str, table: str) -> None:
         advice = f"Name one with --table: {names}." if names else "Leave out --table."
         raise ConfigError(f'The feed "{feed}" has {"several tables" if names else "one"}. {advice}')
     click.echo(json.dumps(schema_of(found, table), indent=2, ensure_ascii=False).encode())
+
+
+def _for_dbt(home: Home, name: str | None, prefix: str) -> str:
+    from inbox_assets.drafting.dbt_sources import sources
+    from inbox_assets.home.project import Project
+
+    if name:
+        return sources([home.feed(name)], [], prefix)
+    project = Project.read(home)
+    models = list(project.models.values())
+    if project.errors or not project.feeds:
+        raise ConfigError("\n".join(project.errors.values()) or home.how_to_start())
+    return sources(project.feeds.values(), models, prefix)
 
 
 def _new_feed_file(home: Home, name: str) -> Path:

@@ -131,7 +131,7 @@ def dismiss(home: Home, subject: str, day: datetime | None, why: str) -> None:
         inbox = work.inbox
         if day:
             with opened(inbox, feed := work.project.feed(subject)) as locked:
-                resolve.excuse(locked, day.date())
+                resolve.excuse(locked, day.date(), actor=actor(), why=why)
             say(f"{subject} no longer waits for anything on {day.date()}.")
         else:
             feed = work.project.feed(resolve.find(inbox, int(subject)).feed)

@@ -8,7 +8,6 @@ import click
 
 from inbox_assets.cli.output import say
 from inbox_assets.cli.session import session
-from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.errors import Busy, ConfigError
 from inbox_assets.home.paths import Home
 
@@ -95,20 +94,9 @@ def move_ledger(home: Home) -> None:
 
     Stop `serve` and cron first.
     """
-    from inbox_assets.home.inbox import Inbox
     from inbox_assets.ledger.move import move_to_postgres
 
     if not (url := home.settings().ledger_url):
         raise ConfigError("First name the database in inbox.yaml: `ledger: {url_env: LEDGER_URL}`.")
     count = move_to_postgres(home.ledger, url)
-    with Inbox(home) as inbox, inbox.ledger.change(inbox.clock.now()) as changes:
-        # Dagster's storage starts anew in Postgres, so it is told of every day again.
-        for name in home.feed_files():
-            for day, known in inbox.ledger.days(name).items():
-                changes.announce(name, [(day, layer) for layer in known.layers])
-        for name in home.model_files():
-            changes.announce(
-                ModelKey.of(name),
-                [(day, "rows") for day in inbox.ledger.model_days(ModelKey.of(name))],
-            )
     say(f"The ledger is in Postgres, with {count:,} deliveries.")

@@ -76,7 +76,11 @@ def status(home: Home, count: int, everything: bool, html: str | None, as_json: 
     if as_json:
         show_json(_report(found, days, now, code))
     if html:
-        write_page(html, "status", survey=found, days=days, now=now, marks=_MARKS)
+        from inbox_assets.health.status_cards import cards
+
+        marks = _MARKS | {"quarantined": ("!", "held back")}
+        shown = cards(project, found.problems, now)
+        write_page(html, "status", survey=found, cards=shown, days=days, now=now, marks=marks)
     elif not as_json:
         _calendar(found, days, now)
         _problems(found.problems, sys.maxsize if everything else _OF_A_KIND)

@@ -17,6 +17,7 @@ from inbox_assets.config.expect import Expect
 from inbox_assets.config.files import Files
 from inbox_assets.config.format import Format
 from inbox_assets.config.keep import Keep
+from inbox_assets.config.labels import Owners, Tags
 from inbox_assets.config.limits import Limits
 from inbox_assets.config.settings import Settings
 from inbox_assets.config.source import SourceConfig
@@ -36,6 +37,8 @@ class _Head(Section):
 
     start: date
     description: str | None = None
+    owners: Owners = ()
+    tags: Tags = Field(default_factory=dict)
     timezone: TimeZone | None = None
     locale: Locale | None = None
     source: SourceConfig = Field(default_factory=SourceConfig)

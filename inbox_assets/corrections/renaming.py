@@ -45,11 +45,8 @@ def rename(inbox: Inbox, old: str, new: str, collected: Collection[Path]) -> Non
         shutil.rmtree(inbox.store.place(new), ignore_errors=True)
         home.prepared.unlink(missing_ok=True)
         deliveries = [_refiled(delivery, new) for delivery in ledger.of_feed(old)]
-        events = [(day, layer) for day, known in ledger.days(old).items() for layer in known.layers]
-        events += [(day, "checks") for d in deliveries if d.needs_review for day in d.days]
         with journalled(inbox, new, moves) as changes:
             changes.rename_feed(old, new, deliveries)
-            changes.announce(new, events)
         home.prepared.unlink(missing_ok=True)
 
 

@@ -47,7 +47,7 @@ def replay(
                     f"{delivery.reason}"
                 )
         now = inbox.clock.now()
-        with inbox.ledger.change(now, actor=actor) as changes:
+        with inbox.ledger.change(now, run_id=inbox.run_id, actor=actor) as changes:
             for id, delivery in chosen.items():
                 note = ": ".join(filter(None, ["accepted" if id in accept else "replayed", why]))
                 values = {"accepted": delivery.accepted or id in accept, "dismissed": False}
@@ -86,7 +86,7 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
         delivery = find(inbox, id)
         if not delivery.needs_review and delivery.state != State.QUARANTINED:
             raise ConfigError(f"Delivery {id} is {delivery.state}, and needs no dismissal.")
-        with inbox.ledger.change(inbox.clock.now(), actor=actor) as changes:
+        with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id, actor=actor) as changes:
             note = ": ".join(filter(None, ["dismissed", why]))
             for each in _with_earlier(inbox, feed, delivery):
                 changes.update(each, dated_by=feed.dating)
@@ -94,12 +94,13 @@ def dismiss(inbox: Inbox, feed: Feed, id: int, *, actor: str, why: str = "") -> 
     return delivery
 
 
-def excuse(locked: LockedFeed, day: date) -> None:
+def excuse(locked: LockedFeed, day: date, *, actor: str, why: str = "") -> None:
     """Stop waiting for what a day lacks, and publish its summary from the parts that came."""
     inbox, name = locked.inbox, locked.feed.name
     known = inbox.ledger.day(name, day)
-    with inbox.ledger.change(inbox.clock.now()) as changes:
+    with inbox.ledger.change(inbox.clock.now(), run_id=inbox.run_id, actor=actor) as changes:
         changes.put([replace(known, excused=True)])
+        changes.note(name, ": ".join(filter(None, [f"{day} dismissed", why])))
     publication = Publication(locked)
     publication.summarise.add(day)
     publication.commit()

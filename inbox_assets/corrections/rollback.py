@@ -1,6 +1,6 @@
 """`rollback`: withdraw deliveries, and put back what they replaced, in one publication."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -16,7 +16,7 @@ from inbox_assets.loading.layout import with_cover
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.reading.findings import reason
-from inbox_assets.words import backfill_command
+from inbox_assets.words import backfill_command, counted
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Rollback:
     restored: list[Delivery]
     rows: dict[date, tuple[int, int]]
     """By day, those of its part in `temiz` before and after."""
+
+    def lines(self) -> Iterator[str]:
+        for word, deliveries in (("Withdrawn", self.withdrawn), ("Current", self.restored)):
+            yield from (f"{word}: version {each.version}, {each.label}" for each in deliveries)
+        for day, (before, after) in self.rows.items():
+            yield f"{day}: {before:,} → {counted(after, 'row')}"
 
 
 def the_current(locked: LockedFeed, day: date, part: str | None) -> Delivery:

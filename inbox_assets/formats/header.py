@@ -9,6 +9,7 @@ from functools import lru_cache
 from inbox_assets.config.base import fold
 from inbox_assets.config.columns import Column
 from inbox_assets.errors import BadFile
+from inbox_assets.findings import MissingColumns
 from inbox_assets.formats.contract import Request
 from inbox_assets.words import quoted
 
@@ -245,7 +246,8 @@ def _missing(
         )
     else:
         message += f" If a file may lack it, set `may_be_absent: true` in {request.feed_file}."
-    return BadFile("missing_column", message, line=line, column=missing[0])
+    facts = (MissingColumns(tuple(missing), tuple(others) if sure else ()),)
+    return BadFile("missing_column", message, line=line, column=missing[0], facts=facts)
 
 
 @lru_cache(maxsize=4096)

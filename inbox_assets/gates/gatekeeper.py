@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.gates import TotalsGate
-from inbox_assets.findings import Verdict
+from inbox_assets.findings import Side, Verdict
 from inbox_assets.gates import change, totals
 from inbox_assets.gates.day import own_day
-from inbox_assets.gates.expressions import blaming, is_personal
+from inbox_assets.gates.expressions import blaming, inputs, is_personal
 from inbox_assets.gates.history import History
 from inbox_assets.gates.rejected import rejected_count
 from inbox_assets.gates.rows import row_count
@@ -76,7 +76,9 @@ class Gatekeeper:
                 ("schema", next(iter(reading.tables))) if name is None else ("totals", name)
             )
             message = " ".join(str(replace(fault, file=None)) for fault in reading.field_faults)
-            verdicts.insert(0, Verdict(gate, False, message, table=name))
+            verdicts.insert(
+                0, Verdict(gate, False, message, table=name, facts=(*reading.field_faults,))
+            )
         return verdicts
 
     def _table(self, reading: Reading, rows: TablePass, context: Context) -> Iterator[Verdict]:
@@ -93,7 +95,9 @@ class Gatekeeper:
                 with blaming(self._feed, name, "gates", "change"):
                     said = change.day_by_day(self._engine, reading, rows, gate, context.history)
                 personal = (name, gate.of) in self._personal
-                yield verdict("change", name, gate, said.message) if personal else said
+                said = verdict("change", name, gate, said.message) if personal else said
+                read = () if said.passed else inputs(self._engine, rows.table, gate.of)
+                yield replace(said, facts=((Side(tuple(read), of_rows=True),),))
         if gates.totals and not reading.field_faults:
             with blaming(self._feed, name, "gates", "totals"):
                 yield self._totals(reading, rows, gates.totals, context)
@@ -109,16 +113,17 @@ class Gatekeeper:
         if rows.erased_rows:
             source = [rows.temiz, pa.Table.from_batches(rows.erased_rows)]
         weighed = [
-            (equation, *equation.weigh(self._engine, source, reading.fields, previous))
+            (equation, equation.weigh(self._engine, source, reading.fields, previous))
             for equation in self._equations[rows.name]
         ]
-        faults = [fault for _, fault, _ in weighed if fault]
+        faults = [each.fault for _, each in weighed if each.fault]
         if faults and rows.rows_rejected:
             faults.append(f"The totals leave out {counted(rows.rows_rejected, 'rejected row')}.")
-        if any(fault and equation.looks_back for equation, fault, _ in weighed):
+        if any(each.fault and equation.looks_back for equation, each in weighed):
             if context.may_wait:
                 raise NotYet
             faults.append("If an earlier file has not come yet, replay this one after it.")
-        equation, _, distance = min(weighed, key=lambda each: not each[1])
-        figures = () if distance is None else (distance, *equation.bounds)
-        return verdict("totals", rows.name, gate, " ".join(faults), *figures)
+        equation, first = min(weighed, key=lambda pair: not pair[1].fault)
+        figures = () if first.distance is None else (first.distance, *equation.bounds)
+        said = verdict("totals", rows.name, gate, " ".join(faults), *figures)
+        return replace(said, facts=tuple(each.sides for _, each in weighed if each.fault))

@@ -10,5 +10,5 @@ Figure = int | float | Decimal | None
 
 def verdict(name: str, table: str, gate: Gate, fault: str, *figures: Figure) -> Verdict:
     """The figures are what was observed, then the least and the most that pass."""
-    numbers = (None if figure is None else float(figure) for figure in figures)
-    return Verdict(name, not fault, fault, gate.severity, table, "", *numbers)
+    observed, least, most, *_ = (f if f is None else float(f) for f in (*figures, None, None, None))
+    return Verdict(name, not fault, fault, gate.severity, table, "", observed, least, most)

@@ -6,7 +6,7 @@ from datetime import date
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.findings import Severity, Verdict, blocked
-from inbox_assets.health.deliveries import advice_for
+from inbox_assets.health.deliveries import advice_for, bad_lines
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Day, Slot
@@ -77,9 +77,8 @@ def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
 
 def _words(delivery: Delivery, verdict: Verdict) -> str:
     lines = [f"{delivery.name} (delivery {delivery.id}): {verdict.message}"]
-    if verdict.gate == "rejected" and not verdict.passed:
-        rows = [finding for finding in delivery.outcome.findings if finding.line]
-        lines += [str(replace(finding, file=None)) for finding in rows[:3]]
+    if verdict.gate == "rejected":
+        lines += bad_lines(delivery)
     return "\n".join(lines)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
-from inbox_assets.health.problem import Kind, Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
@@ -43,17 +43,42 @@ def advice_for(feed: Feed, delivery: Delivery) -> str:
     return "\n".join(steps)
 
 
-def held_back(inbox: Inbox, feed: Feed) -> Iterator[Problem]:
+def bad_lines(delivery: Delivery) -> tuple[str, ...]:
+    """Each kind of rejected row: how many, where, and why."""
+    texts = []
+    for finding in (finding for finding in delivery.outcome.findings if finding.count):
+        more = f" and {finding.count - len(finding.lines):,} more" * (
+            finding.count > len(finding.lines)
+        )
+        lines = f"line{'s' * (finding.count > 1)} {', '.join(map(str, finding.lines))}{more}"
+        why = replace(finding, file=None, line=None)
+        texts.append(f"{counted(finding.count, 'row')}, {lines}: {why}")
+    return tuple(texts)
+
+
+def _remedies(delivery: Delivery) -> dict[str, dict[str, int | str]]:
+    jobs: dict[str, dict[str, int | str]] = {}
+    if delivery.state == State.QUARANTINED:
+        jobs["replay"] = {"feed": delivery.feed}
+    if delivery.acceptable and delivery.state != State.WITHDRAWN:
+        jobs["accept"] = {"delivery": delivery.id}
+    return jobs | {"dismiss": {"delivery": delivery.id}}
+
+
+def held_back(feed: Feed, held: Sequence[Delivery]) -> Iterator[Problem]:
     kinds = {
         State.SKIPPED: Kind.DUPLICATE,
         State.FINISHED: Kind.CHECK,
         State.WITHDRAWN: Kind.VANISHED,
     }
-    for delivery in inbox.ledger.needing_review(feed.name):
+    for delivery in held:
         yield Problem(
             kinds.get(delivery.result or delivery.state, Kind.QUARANTINED),
             message=delivery.reason or "",
             advice=advice_for(feed, delivery),
+            cause=next((f.code for f in delivery.outcome.findings if f.severity == "error"), ""),
+            details=bad_lines(delivery),
+            remedies=_remedies(delivery),
             **_about(feed, delivery),
         )
 
@@ -88,6 +113,13 @@ def in_the_future(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
                 "while the clock was ahead, or the clock is behind now.",
                 advice=f"To take it out: {rollback_command(delivery, delivery.last_day)}\n"
                 "To load it on its right day: copy it from tamam to the inbox",
+                remedies={
+                    "rollback": {
+                        "feed": feed.name,
+                        "day": str(delivery.last_day),
+                        "part": delivery.part,
+                    }
+                },
                 **_about(feed, delivery),
             )
 
@@ -142,6 +174,7 @@ def waiting(
             severity="error" if serious else "warn",
             file=path,
             alerts=serious and now - seen_file.since >= patience,
+            since=seen_file.since,
         )
 
 
@@ -167,5 +200,7 @@ def _about(feed: Feed, delivery: Delivery, subject: str = "") -> dict[str, Any]:
         "day": delivery.day,
         "delivery": delivery.id,
         "file": delivery.name,
-        "page": checks_page(feed.name, Layer.HAM.of(table)),
+        "since": delivery.arrived_at,
+        "parts": (delivery.part,) if delivery.naming == "pattern" else (),
+        "asset": Layer.HAM.of(table) if subject else None,
     }

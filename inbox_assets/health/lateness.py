@@ -1,14 +1,16 @@
 """The file that never came: each day's standing against what the feed expects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.errors import ConfigError
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import fold_part
-from inbox_assets.ledger.delivery import days_between
-from inbox_assets.ledger.records import Day
+from inbox_assets.ledger.delivery import Delivery, days_between
+from inbox_assets.ledger.records import MANIFEST, Day
 from inbox_assets.words import listed
 
 
@@ -28,7 +30,25 @@ def lacking(feed: Feed, day: date, known: Day | None) -> list[str] | None:
     return [*map(fold_part, expect.parts_due(day))] if expect.is_due(day) else None
 
 
-def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> Iterator[Problem]:
+def require_waiting(inbox: Inbox, feed: Feed, day: date) -> None:
+    """Refuse a day that can only be a slip of the hand."""
+    known, today = inbox.ledger.day(feed.name, day), feed.day_of(inbox.clock.now())
+    if not feed.start <= day <= today:
+        raise ConfigError(
+            f"{day} is no day of {feed.name}, which runs from {feed.start} to {today}."
+        )
+    if lacking(feed, day, known) is None and (feed.expect or known.loaded or known.excused):
+        raise ConfigError(f"{feed.name} waits for nothing on {day}.")
+
+
+def moment(at: datetime, feed: Feed) -> str:
+    return f"{at.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
+
+
+def late(
+    inbox: Inbox, feed: Feed, days: Mapping[date, Day], held: Sequence[Delivery], now: datetime
+) -> Iterator[Problem]:
+    """What has come and is `held` back is a problem already, and is not late as well."""
     if not (expect := feed.expect):
         return
     since = expected_since(inbox, feed)
@@ -38,6 +58,10 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
     for day in [*older, *days_between(first, feed.day_of(now))]:
         if (parts := lacking(feed, day, days.get(day))) is None:
             continue
+        if came := [d for d in held if d.day <= day <= d.last_day and not d.is_current]:
+            names = {MANIFEST if d.naming == "manifest" else d.part for d in came}
+            if not (parts := [part for part in parts if part not in names]):
+                continue
         deadline, ready = expect.late_at(day, feed.zone), expect.ready_at(day, feed.zone)
         advice = f"If it will never come: inbox-assets dismiss {feed.name} --day {day}"
         if feed.day_of(deadline - timedelta(seconds=expect.by is None)) < since:
@@ -47,13 +71,13 @@ def late(inbox: Inbox, feed: Feed, days: Mapping[date, Day], now: datetime) -> I
                     Kind.INCOMPLETE, feed.name, str(day), message, advice, "warn", day, alerts=False
                 )
             continue
+        about = partial(Problem, feed=feed.name, subject=str(day), advice=advice, day=day)
+        about = partial(about, remedies={"dismiss": {"feed": feed.name, "day": str(day)}})
+        what, whose = listed(parts, 20) or "its file", tuple(parts)
+        # A day that is late stays one problem while its parts come in one by one.
         if now >= deadline:
-            due = f"due by {deadline.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
-            # A day that is late stays one problem while its parts come in one by one.
-            what = f"{listed(parts, 20)}, {due}" if parts else f"its file, {due}"
-            message = f"Not loaded: {what}."
-            yield Problem(Kind.LATE, feed.name, str(day), message, advice, day=day)
+            message = f"Not loaded: {what}, due by {moment(deadline, feed)}."
+            yield about(Kind.LATE, message=message, since=deadline, parts=whose)
         if ready and now >= ready and not (day in days and days[day].complete):
-            due = f"{ready.astimezone(feed.zone):%Y-%m-%d %H:%M %Z}"
-            message = f"`ozet` was due by {due}, and waits for {listed(parts, 20) or 'its file'}."
-            yield Problem(Kind.NOT_READY, feed.name, str(day), message, advice, day=day)
+            message = f"`ozet` was due by {moment(ready, feed)}, and waits for {what}."
+            yield about(Kind.NOT_READY, message=message, since=ready, parts=whose)

@@ -75,4 +75,13 @@ def _unbuilt(inbox: Inbox, project: Project, model: "Model") -> Iterator[Problem
                 advice += f"\nIf it comes only when it changes: set {key}"
         severity: Severity = "error" if untold else "warn"
         message = f"It waits for {name} on {days_named(days)}."
-        yield Problem(Kind.INCOMPLETE, model.key, name, message, advice, severity, alerts=untold)
+        yield Problem(
+            Kind.INCOMPLETE,
+            model.key,
+            name,
+            message,
+            advice,
+            severity,
+            alerts=untold,
+            remedies={"dismiss": {"feed": name, "day": str(days[0])}} if feed else {},
+        )

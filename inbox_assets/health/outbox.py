@@ -76,7 +76,7 @@ def _record(inbox: Inbox, problems: Sequence[Problem], unknown: Collection[str])
             if key in known and known[key].resolved_at:
                 put[key] = replace(known[key], resolved_at=None)
             elif key not in known and problem.alerts and _wants(channel, problem):
-                link = ui_url(inbox) + problem.place
+                link = ui_url(inbox) + problem.place(inbox.home.prefix)
                 body = "\n".join(filter(None, [str(problem), problem.advice, link]))
                 put[key] = Alert(*key, problem.feed, problem.severity, problem.title, body, now)
     standing, gone = {problem.key for problem in problems}, []

@@ -1,18 +1,22 @@
 """A problem as it stands now. It is derived from the ledger each time, and never stored."""
 
 import re
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from enum import Enum, StrEnum
 from typing import Any, Self
 
 from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.findings import Finding, Severity
 
+ON_TIME, NOTHING_HELD = "on_time", "nothing_held"
+
 
 class Trait(Enum):
     OURS = "We ourselves are not well, so no heartbeat is sent"
-    INBOX = "It fails the check of its feed's inbox"
+    HELD = "As an error, it is a delivery that waits for a person"
+    BRIEF = "The next pass may end it, so it turns no check red"
     LEFT = "A pass over its feed tells of it, though it is none of that pass's deliveries"
 
 
@@ -27,27 +31,27 @@ class Kind(StrEnum):
         kind._value_, kind.words, kind.traits = code, words, traits
         return kind
 
-    BROKEN = "broken", "its file cannot be used", Trait.OURS, Trait.INBOX
-    LEDGER = "ledger", "the ledger and the tables disagree", Trait.OURS, Trait.INBOX
-    LOST = "lost", "stored rows are lost", Trait.INBOX, Trait.LEFT
-    SOURCE = "source", "the source cannot be scanned", Trait.OURS, Trait.INBOX
-    QUARANTINED = "quarantined", "a delivery is quarantined"
-    DUPLICATE = "duplicate", "a file repeats another day or part"
-    VANISHED = "vanished", "a claimed file is gone"
-    CHECK = "check", "a check failed"
-    WAITING = "waiting", "a file is left waiting", Trait.INBOX, Trait.LEFT
+    BROKEN = "broken", "its file cannot be used", Trait.OURS
+    LEDGER = "ledger", "the ledger and the tables disagree", Trait.OURS
+    LOST = "lost", "stored rows are lost", Trait.LEFT
+    SOURCE = "source", "the source cannot be scanned", Trait.OURS
+    QUARANTINED = "quarantined", "a delivery is quarantined", Trait.HELD
+    DUPLICATE = "duplicate", "a file repeats another day or part", Trait.HELD
+    VANISHED = "vanished", "a claimed file is gone", Trait.HELD
+    CHECK = "check", "a check failed", Trait.HELD
+    WAITING = "waiting", "a file is left waiting", Trait.LEFT
     ARRIVING = "arriving", "a file is arriving", Trait.LEFT
-    RETRYING = "retrying", "a delivery will be tried again"
-    EXHAUSTED = "exhausted", "a delivery keeps failing", Trait.OURS, Trait.INBOX
-    STUCK = "stuck", "a delivery is stuck", Trait.OURS, Trait.INBOX
-    STRAY = "stray", "an unknown file is in isleniyor", Trait.INBOX, Trait.LEFT
-    LATE = "late", "a file is late", Trait.INBOX, Trait.LEFT
-    NOT_READY = "not_ready", "the summary is not ready", Trait.INBOX, Trait.LEFT
+    RETRYING = "retrying", "a delivery will be tried again", Trait.BRIEF
+    EXHAUSTED = "exhausted", "a delivery keeps failing", Trait.OURS
+    STUCK = "stuck", "a delivery is stuck", Trait.OURS
+    STRAY = "stray", "an unknown file is in isleniyor", Trait.LEFT
+    LATE = "late", "a file is late", Trait.LEFT
+    NOT_READY = "not_ready", "the summary is not ready", Trait.LEFT
     INCOMPLETE = "incomplete", "a day is incomplete"
     WARNING = "warning", "a delivery loaded with a warning"
-    INTERRUPTED = "interrupted", "work was cut off"
+    INTERRUPTED = "interrupted", "work was cut off", Trait.BRIEF
     IDLE = "idle", "no pass has run"
-    FUTURE = "future", "a day in the future is loaded", Trait.INBOX, Trait.LEFT
+    FUTURE = "future", "a day in the future is loaded", Trait.LEFT
     ORPHAN = "orphan", "a feed has no file"
     UNWATCHED = "unwatched", "files wait in an inbox that no feed has"
     TOO_OLD = "too_old", "files from before the start are left", Trait.LEFT
@@ -69,12 +73,30 @@ class Problem:
     delivery: int | None = None
     file: str | None = None
     alerts: bool = True
+    since: datetime | None = None
+    parts: tuple[str, ...] = ()
+    """Whose files it is about."""
+    cause: str = ""
+    """The code of the finding that holds a delivery back."""
+    details: tuple[str, ...] = ()
+    remedies: Mapping[str, Mapping[str, int | str]] = field(default_factory=dict)
+    """The operator's jobs that may settle it, each with its settings."""
+    asset: str | None = None
+    """That of its feed whose checks show it, if it is not the inbox."""
     page: str | None = None
-    """In the Dagster UI, if it is not that of its feed's inbox or of its model."""
+    """In the Dagster UI, if no check shows it."""
 
     @property
-    def place(self) -> str:
-        return checks_page(*shown_at(self.feed)) if self.page is None else self.page
+    def is_held(self) -> bool:
+        return Trait.HELD in self.kind.traits and self.severity == "error" and bool(self.delivery)
+
+    def place(self, prefix: str) -> str:
+        if self.page is not None:
+            return self.page
+        own = self.asset and not self.is_held
+        key = [self.feed, str(self.asset)] if own else shown_at(self.feed)
+        check = "" if own else f"&checkDetail={NOTHING_HELD if self.is_held else ON_TIME}"
+        return f"/assets/{'/'.join(filter(None, [prefix, *key]))}?view=checks{check}"
 
     @property
     def key(self) -> str:
@@ -103,7 +125,3 @@ def shown_at(name: str) -> list[str]:
     """The asset key of a feed's inbox or of a model, whatever a broken file is called."""
     safe = re.sub(r"[^A-Za-z0-9_]", "_", name.name if isinstance(name, ModelKey) else name)
     return ["models", safe] if isinstance(name, ModelKey) else [safe, "gelen"]
-
-
-def checks_page(*key: str) -> str:
-    return f"/assets/{'/'.join(key)}?view=checks"

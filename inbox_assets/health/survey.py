@@ -8,7 +8,7 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
 from inbox_assets.errors import InboxError
 from inbox_assets.health import deliveries, former, lateness, models, passes, tables
-from inbox_assets.health.problem import Kind, Problem, checks_page
+from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.intake.connection import Connection
@@ -33,10 +33,7 @@ class FeedHealth:
     def calendar(self, first: date, last: date, now: datetime) -> dict[date, str]:
         """Each day as `loaded`, `partial`, `late`, `quarantined`, `due`, `not_due` or `none`."""
         marks = {p.day: "late" for p in self.problems if p.kind in (Kind.LATE, Kind.NOT_READY)}
-        held = (Kind.QUARANTINED, Kind.DUPLICATE, Kind.VANISHED, Kind.CHECK)
-        marks |= {
-            p.day: "quarantined" for p in self.problems if p.kind in held and p.severity == "error"
-        }
+        marks |= {p.day: "quarantined" for p in self.problems if p.is_held}
         return {day: marks.get(day) or self._state(day, now) for day in days_between(first, last)}
 
     def _state(self, day: date, now: datetime) -> str:
@@ -85,14 +82,15 @@ def feed_health(inbox: Inbox, project: Project, feed: Feed, *, look: bool = Fals
                 seen_files, fault = peek(inbox, connection, project.neighbours[feed.name]), None
         except InboxError as error:
             fault = str(error)
+    held = ledger.needing_review(feed.name)
     problems = [
         *tables.of_feed(inbox, feed),
-        *deliveries.held_back(inbox, feed),
+        *deliveries.held_back(feed, held),
         *deliveries.unfinished(inbox, feed, now),
         *deliveries.in_the_future(inbox, feed, now),
         *passes.interrupted(inbox, feed.name),
         *passes.idle(inbox, feed, seen_files, now),
-        *lateness.late(inbox, feed, days, now),
+        *lateness.late(inbox, feed, days, held, now),
         *deliveries.waiting(feed, seen_files, now, project.settings.alert_waiting_after),
         *deliveries.strays(inbox, feed),
         *deliveries.warnings(inbox, feed, now),
@@ -109,7 +107,6 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
     recent = feed.day_of(inbox.clock.now()) - _RECENT
     for day, known in days.items():
         for warning in known.warnings if day >= min(recent, max(days) - _RECENT) else ():
-            page = checks_page(feed.name, Layer.HAM.of(warning.column or ""))
             subject = f"{warning.code}/{day}/{warning.column}"
             yield Problem(
                 Kind.CHECK,
@@ -120,7 +117,7 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
                 "warn",
                 day,
                 alerts=day >= recent,
-                page=page,
+                asset=Layer.HAM.of(warning.column or ""),
             )
     misplaced = [d for d in inbox.ledger.dated_otherwise(feed.name, feed.dating) if d.is_current]
     stale = {

@@ -12,6 +12,7 @@ from pydantic import Field
 from inbox_assets.config.base import Duration, Many, Section
 from inbox_assets.config.feed import Feed, check_name
 from inbox_assets.config.gates import ChangeGate, RowsGate, TotalsGate
+from inbox_assets.config.labels import Owners, Tags
 from inbox_assets.config.layers import Layer
 from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.config.yaml_file import YamlFile, read_text
@@ -41,6 +42,8 @@ class ModelKeys(Section):
     """`models/<name>.yaml`, which is optional."""
 
     description: str | None = None
+    owners: Owners = ()
+    tags: Tags = Field(default_factory=dict)
     gates: ModelGates = Field(default_factory=ModelGates)
     keep: ModelKeep = Field(default_factory=ModelKeep)
 
@@ -160,12 +163,14 @@ def _read(engine: Engine, name: str, path: Path, known: set[tuple[str, str]]) ->
         raise ConfigError(f"{label}: ${other} is not known. The only parameter is $day.")
     if not {schema for schema, table in tables if (schema, table) != ("models", name)} - {"inbox"}:
         raise ConfigError(f"{label} reads no feed and no other model, so it has no days.")
+    keys = file.parse(ModelKeys, file.data)
+    shaping = {key: value for key, value in file.data.items() if key not in ("owners", "tags")}
     return Model(
         name=name,
         text=text,
         query=engine.spell(tree),
-        keys=file.parse(ModelKeys, file.data),
-        version=hashlib.sha256(f"{engine.spell(tree)}\0{file.data}".encode()).hexdigest(),
+        keys=keys,
+        version=hashlib.sha256(f"{engine.spell(tree)}\0{shaping}".encode()).hexdigest(),
         tables=frozenset(tables),
         columns=_names(tree["statements"][0]["node"]),
         uses_day=bool(days),

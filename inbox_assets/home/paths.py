@@ -3,10 +3,11 @@
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from inbox_assets import disk
 from inbox_assets.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -20,10 +21,25 @@ FOLDERS: tuple[Folder, ...] = ("gelen", "isleniyor", "tamam", "hatali")
 @dataclass(frozen=True)
 class Home:
     root: Path
+    prefix: str = ""
+    """Before its asset keys and other names, in a Dagster project that holds several homes."""
 
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
-        return cls(Path(given or os.environ.get("INBOX_HOME") or ".").expanduser().resolve())
+        home = cls(Path(given or os.environ.get("INBOX_HOME") or ".").expanduser().resolve())
+        with suppress(FileNotFoundError, NotADirectoryError, KeyError):
+            return replace(home, prefix=home._prefix_note().read_text())
+        return home
+
+    def note_prefix(self) -> None:
+        """So that a command with the same `DAGSTER_HOME` uses the same names."""
+        with suppress(KeyError):
+            if self.prefix != Home.locate(self.root).prefix:
+                disk.write_whole(self._prefix_note(), self.prefix.encode())
+
+    def _prefix_note(self) -> Path:
+        instance = os.fsencode(Path(os.environ["DAGSTER_HOME"]).expanduser().resolve())
+        return self.private / f"prefix.{hashlib.sha256(instance).hexdigest()[:16]}"
 
     @property
     def private(self) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,6 +81,18 @@ class Project:
             if feed in model.feeds or over.keys() & set(model.models):
                 over[name] = model
         return list(over.values())
+
+    def calendar_of(self, model: "Model") -> "tuple[date, str]":
+        """Its first day, and the time zone of the first feed that it reads."""
+        own = [(self.feeds[name].start, self.feeds[name].timezone) for name in model.feeds]
+        own += [self.calendar_of(self.models[name]) for name in model.models]
+        return min(start for start, _ in own), own[0][1]
+
+    @property
+    def shown(self) -> list[str]:
+        """Every feed, and every model by its key, whether or not it can be used."""
+        keys = [model.key for model in self.models.values()]
+        return [*dict.fromkeys([*self.feeds, *keys, *self.errors])]
 
     def feed(self, name: str) -> "Feed":
         if name in self.errors:

@@ -1,4 +1,7 @@
-"""A record's nested values as JSON and back, by their annotations. Defaults are left out."""
+"""A record's nested values as JSON and back, by their annotations.
+
+Defaults are left out, and so is a field that takes no part in comparisons.
+"""
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -27,8 +30,10 @@ def _converter(kind: Any, *, reading: bool) -> Convert:
         return lambda items: {inner[0](key): value for key, value in items.items()}
     if not is_dataclass(kind) or not isinstance(kind, type):
         return lambda value: value
-    own = {f.name: _converter(f.type, reading=reading) for f in fields(kind)}
+    own = {f.name: _converter(f.type, reading=reading) for f in fields(kind) if f.compare}
     if reading:
         return lambda data: kind(**{name: own[name](value) for name, value in data.items()})
     usual = {f.name: f.default for f in fields(kind)}
-    return lambda record: {n: own[n](v) for n, v in vars(record).items() if v != usual[n]}
+    return lambda record: {
+        n: own[n](v) for n, v in vars(record).items() if n in own and v != usual[n]
+    }

@@ -70,6 +70,12 @@ class Changes:
         self.update(delivery, None, step, **values)
         return delivery.after(step, **values)
 
+    def note(self, feed: str, note: str) -> None:
+        """An event of no delivery. Ids start at 1."""
+        event = {"delivery": 0, "feed": feed, "state": life.State.SKIPPED, "note": note}
+        self._events.append(self._stamp | event)
+        self._updates.setdefault(0, {})
+
     def last_versions(self, feed: str, day: date | None) -> dict[str, int]:
         """By part, on one day or over all days."""
         query = sa.select(_D.part, sa.func.max(_D.version)).where(_D.feed == feed)

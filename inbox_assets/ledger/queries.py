@@ -134,6 +134,9 @@ class Ledger:
     def day(self, feed: str, day: date) -> Day:
         return self.days(feed, day, day).get(day) or Day(feed, day)
 
+    def days_of_failed_readings(self, feed: str) -> set[date]:
+        return set(self.values(sa.select(_S.day).where(_S.feed == feed, ~_LOADED)))
+
     def pruned_days(self, feed: str) -> frozenset[date]:
         table = schema.days.c
         query = sa.select(table.day).where(table.feed == feed, table.pruned)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from inbox_assets.config.layers import Layer
 from inbox_assets.findings import Finding, Verdict
 from inbox_assets.ledger.windows import WHOLE_DAY, Windows
 
 PRUNED = "pruned"
 """In place of the inputs of a model's day, once its rows are past `keep.tables`."""
+MANIFEST = "the manifest"
+"""Among the parts that a day waits for."""
+MODEL_ROWS = "rows"
+"""A model's one layer, among the events that Dagster is told of."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,8 @@ class Day:
     """A person has said that what is missing will not come."""
     pruned: bool = False
     """Its rows are past `keep.tables`. The rest of this record is as it last was."""
-
-    @property
-    def layers(self) -> list[str]:
-        """What there is to tell Dagster of it."""
-        if not self.loaded or self.pruned:
-            return []
-        return [Layer.HAM, Layer.TEMIZ, "checks", *[Layer.OZET] * self.complete]
+    rows_revision: int = 0
+    """Counts the changes to its `temiz` alone."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from inbox_assets.gates.rows import row_count
 from inbox_assets.gates.verdicts import verdict
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.models import Model
-from inbox_assets.ledger.records import ModelDay
+from inbox_assets.ledger.records import MODEL_ROWS, ModelDay
 from inbox_assets.modelling.plan import plan
 from inbox_assets.storage.commit import Commit
 from inbox_assets.storage.damage import damage
@@ -104,7 +104,7 @@ class Builder:
             commit.put(self._table, record.day, draft)
         with commit.recorded() as changes:
             changes.put([] if lapsed else [record], [record])
-            changes.announce(record.model, [(record.day, "rows" if commit else "checks")])
+            changes.announce(record.model, [(record.day, MODEL_ROWS if commit else "checks")])
 
     def _judge(self, day: date, rows: Rows, count: int, before: date | None) -> list[Verdict]:
         declared, engine = self._model.keys.gates, self._engine
@@ -115,7 +115,7 @@ class Builder:
                 then = change.measure(engine, gate, rows_then)
                 said.append(change.movement(then, now, before, gate))
         if declared.totals:
-            faults = (equation.weigh(engine, rows, {}, None)[0] for equation in self._equations)
+            faults = (equation.weigh(engine, rows, {}, None).fault for equation in self._equations)
             said.append(verdict("totals", "", declared.totals, " ".join(filter(None, faults))))
         # A model's columns are not marked as personal, so none of its figures are kept.
         return [Verdict(v.gate, False, v.message, v.severity) for v in said if not v.passed]

@@ -1,121 +1,94 @@
-"""What the ledger has yet to tell Dagster: for each day its materializations, then its checks."""
+"""A day as Dagster's events: its materializations, then its checks."""
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
 import dagster as dg
 
-from inbox_assets.config.feed import Feed
-from inbox_assets.config.layers import Layer
 from inbox_assets.findings import Verdict
-from inbox_assets.health.day_report import DayReport, day_report
-from inbox_assets.home.inbox import Inbox
+from inbox_assets.health.day_states import Fill
 from inbox_assets.orchestration import private
-from inbox_assets.orchestration.names import LAYERS, asset_key
+from inbox_assets.orchestration.shown import Shown
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+CHECKS = "checks"
+"""Among a day's layers."""
+EMPTY = "empty"
+"""The data version of a day that is filled with no rows."""
+UNTIL = "until_the_end_of_"
+"""With a backfill's id, that of a day which counts only so that the backfill does not fail."""
+_WIDTH = 68
+"""What a check's page shows of an indented line, in a window of 1280 px."""
 
 
-def pending_events(
-    inbox: Inbox, name: str, also: Iterable[tuple[date, str]] = ()
-) -> Iterator[tuple[date, set[str]]]:
-    """By day. They are struck off once the caller has told them, and asks for more."""
-    layers: dict[date, set[str]] = defaultdict(set)
-    told = inbox.ledger.pending_events(name)
-    for day, layer in (*also, *((day, layer) for _, day, layer in told)):
-        layers[day].add(layer)
-    for day in inbox.progress.over("Recording in Dagster", sorted(layers)):
-        yield day, layers[day]
-    with inbox.ledger.change(inbox.clock.now()) as changes:
-        changes.told(id for id, _, _ in told)
-
-
-def standing_layers(
-    inbox: Inbox, name: str, day: date, *, held: bool = True
-) -> list[tuple[date, str]]:
-    """All that there is to tell of a day. `held`: a delivery of it is held back."""
-    known = inbox.ledger.day(name, day)
-    layers = known.layers or (
-        [Layer.HAM, "checks"] if inbox.ledger.slots(name, day) else ["checks"] * held
-    )
-    return [(day, layer) for layer in layers]
-
-
-def feed_events(
-    inbox: Inbox, feed: Feed, instance: dg.DagsterInstance, also: Iterable[tuple[date, str]] = ()
+def day_events(
+    shown: Shown,
+    instance: dg.DagsterInstance,
+    day: date,
+    layers: Collection[str],
+    *,
+    filling: Collection[str] = (),
+    backfill: str | None = None,
 ) -> Iterator[Event]:
-    held = inbox.ledger.needing_review(feed.name)
-    for day, layers in pending_events(inbox, feed.name, also):
-        report = day_report(inbox, feed, day, held)
-        for table in feed.tables:
-            for layer in LAYERS:
-                if layer in layers:
-                    metadata = _metadata(report, table, layer)
-                    key = asset_key(feed, table, layer)
-                    yield dg.AssetMaterialization(key, partition=str(day), metadata=metadata)
-            if layers & {Layer.HAM, Layer.TEMIZ, "checks"}:
-                verdicts = [verdict for verdict in report.checks if verdict.table == table]
-                yield from check_events(instance, asset_key(feed, table, Layer.HAM), day, verdicts)
+    """Of `layers`, one that is not built is taken back; of `filling`, it is filled if it may be.
 
-
-def check_events(
-    instance: dg.DagsterInstance, key: dg.AssetKey, day: date, verdicts: Iterable[Verdict]
-) -> Iterator[dg.AssetCheckEvaluation]:
-    own_day = dg.AssetRecordsFilter(key, asset_partitions=[str(day)])
-    latest = next(iter(instance.fetch_materializations(own_day, limit=1).records), None)
-    for verdict in verdicts:
-        yield evaluation(
-            key, verdict, partition=str(day), target_materialization_data=private.target(latest)
-        )
-
-
-def evaluation(key: dg.AssetKey, verdict: Verdict, **more: Any) -> dg.AssetCheckEvaluation:
-    """It does not block: a failed gate has already kept its rows back, and the other days go on."""
-    severity = (
-        dg.AssetCheckSeverity.ERROR if verdict.severity == "error" else dg.AssetCheckSeverity.WARN
-    )
-    return dg.AssetCheckEvaluation(
-        key,
-        verdict.gate,
-        verdict.passed,
-        severity=severity,
-        description=verdict_text(verdict),
-        metadata=_steps(verdict.advice),
-        **more,
-    )
-
-
-def _steps(advice: str) -> dict[str, str]:
-    steps = defaultdict(list)
-    for line in advice.splitlines():
-        purpose, _, command = line.partition(": ")
-        steps[purpose].append(command)
-    return {purpose: "; ".join(commands) for purpose, commands in steps.items()}
+    Each event must be stored before the next is asked for.
+    """
+    state, wanted = shown.days.state(day), {*layers, *filling}
+    built = wanted & state.versions.keys()
+    said = shown.say(day) if built or CHECKS in wanted else None
+    filled = {Fill.EMPTY: EMPTY, Fill.NOT_YET: backfill and UNTIL + backfill}.get(state.fill)
+    for key, layer in shown.layers.items():
+        if said and layer in built:
+            yield _materialization(key, day, state.versions[layer], **said.metadata[key])
+        elif filled and layer in filling:
+            yield _materialization(key, day, filled, rows=0, complete=False, note=state.why)
+        elif layer in layers and not state.pruned:
+            private.take_back(instance, key, [str(day)])
+    if said and (CHECKS in wanted or shown.checked in built):
+        for key, verdicts in said.verdicts.items():
+            own_day = dg.AssetRecordsFilter(key, asset_partitions=[str(day)])
+            latest = instance.fetch_materializations(own_day, limit=1).records
+            target = private.target(latest[0] if latest else None)
+            for verdict in verdicts:
+                yield _evaluation(key, verdict, day, target)
 
 
 def as_text(lead: str, message: str) -> str | None:
     """Some pages draw a description as Markdown. Indented, a partner's file name stays text."""
-    return f"{lead}\n\n{textwrap.indent(message, '    ')}" if message else None
+    lines = (
+        textwrap.fill(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        for line in message.splitlines()
+    )
+    text = textwrap.indent("\n".join(lines), "    ")
+    return f"{lead}\n\n{text}" if message else None
 
 
-def verdict_text(verdict: Verdict) -> str | None:
-    return as_text("Note:" if verdict.passed else "Why:", verdict.message)
+def _materialization(
+    key: dg.AssetKey, day: date, version: str, /, **metadata: Any
+) -> dg.AssetMaterialization:
+    tags = {private.DATA_VERSION: version}
+    return dg.AssetMaterialization(key, partition=str(day), metadata=metadata, tags=tags)
 
 
-def _metadata(report: DayReport, table: str, layer: Layer) -> Mapping[str, Any]:
-    slots, day = report.slots, report.day
-    if layer == Layer.OZET:
-        return {**day.measures.get(table, {}), "complete": day.complete and not day.missing}
-    slots = [slot for slot in slots if (not slot.held if layer == Layer.HAM else slot.current)]
-    names = ", ".join(report.files[s.delivery] for s in slots if s.delivery in report.files)
-    shared = {"parts": len({slot.part for slot in slots}), "files": dg.MetadataValue.text(names)}
-    good = sum(slot.rows.get(table, 0) for slot in slots)
-    if layer == Layer.HAM:
-        raw = sum(slot.raw_rows.get(table, 0) for slot in slots)
-        return {"rows": raw, "rejected": raw - good, **shared}
-    changes = {f"rows_{kind}": count for kind, count in day.changes.get(table, {}).items()}
-    waits = {"waits_for": ", ".join(day.missing[:20])} if day.missing else {}
-    return {"rows": good, **changes, **waits, **shared}
+def _evaluation(
+    key: dg.AssetKey, verdict: Verdict, day: date, target: Any
+) -> dg.AssetCheckEvaluation:
+    """It does not block: a failed gate has already kept its rows back, and the other days go on."""
+    steps = defaultdict(list)
+    for line in verdict.advice.splitlines():
+        purpose, _, command = line.partition(": ")
+        steps[purpose].append(command)
+    return dg.AssetCheckEvaluation(
+        key,
+        verdict.gate,
+        verdict.passed,
+        severity=dg.AssetCheckSeverity[verdict.severity.upper()],
+        description=as_text("Note:" if verdict.passed else "Why:", verdict.message),
+        metadata={purpose: "; ".join(commands) for purpose, commands in steps.items()},
+        partition=str(day),
+        target_materialization_data=target,
+    )

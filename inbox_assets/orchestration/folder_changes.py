@@ -11,8 +11,7 @@ from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.errors import InboxError
 from inbox_assets.intake.collect import collect
-from inbox_assets.orchestration.names import prefixed
-from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for, running_sensor
+from inbox_assets.orchestration.sensors import PATIENCE, Live, request_for, running_sensor, stopped
 from inbox_assets.sources.connect import folder_of
 
 
@@ -23,7 +22,7 @@ def folder_change_sensor(
     seen: dict[str, int | None] = {}
 
     @running_sensor(
-        name=prefixed("doorbell"),
+        name=live.names.of("doorbell"),
         description="Scans a folder as soon as it changes, ahead of its feed's own sensor.",
         jobs=list(jobs.values()),
         minimum_interval_seconds=interval,
@@ -34,7 +33,8 @@ def folder_change_sensor(
         marks = {name: _mark(feed) for name, feed in feeds.items()}
         stirred = {name for name, mark in marks.items() if mark and seen.get(name) != mark}
         wanted = stirred | inbox.ledger.feeds_with_work(feeds, inbox.clock.now())
-        wanted -= _stopped(context.instance) if wanted else set()
+        off = stopped(context.instance) if wanted else set()
+        wanted = {n for n in wanted if not off & {sensor.name, live.names.of("sensor", n)}}
 
         def scan(name: str) -> None:
             seen[name] = marks[name]
@@ -60,9 +60,3 @@ def _mark(feed: Feed) -> int | None:
         with suppress(OSError):
             return os.stat(folder_of(feed.source, feed.root, feed.name)).st_mtime_ns
     return None
-
-
-def _stopped(instance: dg.DagsterInstance) -> set[str]:
-    """The feeds whose sensors a user has turned off."""
-    states = (state for state in instance.all_instigator_state() if not state.is_running)
-    return {state.instigator_name.removeprefix(f"{prefixed('sensor')}_") for state in states}

@@ -1,18 +1,30 @@
-"""The only place that reaches into Dagster's private modules."""
+"""What Dagster has no public way to do. `tests/orchestration/test_private.py` pins each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import dagster as dg
+import sqlalchemy as sa
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData,
 )
-from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
+
+from inbox_assets.ledger.changes import chunks
 
 RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
+BACKFILL = "dagster/backfill"
+DATA_VERSION = "dagster/data_version"
+PLANNED = dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED
+MATERIALIZED = dg.DagsterEventType.ASSET_MATERIALIZATION
+
+_EVENTS = sa.table("event_logs", *map(sa.column, ["asset_key", "partition", "dagster_event_type"]))
+_CHECKS = sa.table(
+    "asset_check_executions",
+    *map(sa.column, ["asset_key", "check_name", "partition", "run_id", "execution_status"]),
+)
 
 
 def target(
@@ -26,17 +38,80 @@ def target(
     )
 
 
-def unplan_checks(instance: dg.DagsterInstance, run_id: str) -> None:
-    """Forget the checks that a run planned and did not evaluate.
+def bare_output(name: str) -> dg.Output[None]:
+    """It lets the steps below run. Any other output would mark every day of the run's range."""
+    return dg.Output(None, name, metadata={"__source_asset_observation__": True})
 
-    Dagster plans each check for every day of a range. On a day with no file it would then count
-    as skipped, over the day's earlier result, and spoil the headline of the whole check.
+
+def unplan_checks(instance: dg.DagsterInstance, run_id: str, keys: Collection[dg.AssetKey]) -> None:
+    """Forget the checks of these assets that a run has planned and not evaluated.
+
+    On a day with no file one would count as skipped, over the day's earlier result. And a result
+    takes the place of its plan, so it would rank below any that came while the run was queued.
     """
-    table = AssetCheckExecutionsTable
-    if connect := getattr(instance.event_log_storage, "index_connection", None):
-        with connect() as connection:
-            planned = table.c.execution_status == "PLANNED"
-            connection.execute(table.delete().where(table.c.run_id == run_id, planned))
+    checks, names = _CHECKS.c, [key.to_string() for key in keys]
+    planned = checks.asset_key.in_(names), checks.execution_status == "PLANNED"
+    _execute(instance, _CHECKS.delete().where(checks.run_id == run_id, *planned))
+
+
+def report(
+    instance: dg.DagsterInstance, event: dg.AssetMaterialization | dg.AssetCheckEvaluation
+) -> None:
+    """With no run. Dagster's table has room for one such result of a check on each day."""
+    if isinstance(event, dg.AssetCheckEvaluation) and event.partition:
+        checks = _CHECKS.c
+        own = checks.asset_key == event.asset_key.to_string(), checks.check_name == event.check_name
+        same = checks.run_id == "", checks.partition == event.partition
+        _execute(instance, _CHECKS.delete().where(*own, *same))
+    instance.report_runless_asset_event(event)
+
+
+def take_back(
+    instance: dg.DagsterInstance,
+    key: dg.AssetKey,
+    days: Collection[str],
+    kinds: Collection[dg.DagsterEventType] = (PLANNED, MATERIALIZED),
+) -> None:
+    """These days' events no longer count for the asset. The runs' own logs keep them.
+
+    Outside Dagster+, only a whole asset can be wiped.
+    """
+    events, values = _EVENTS.c, [kind.value for kind in kinds]
+    own = events.asset_key == key.to_string(), events.dagster_event_type.in_(values)
+    for some in chunks(days):
+        chosen = _EVENTS.update().where(*own, events.partition.in_(some))
+        _execute(instance, chosen.values(asset_key=None))
+    if days:
+        instance.wipe_asset_cached_status([key])
+
+
+def versions(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, str | None]:
+    """By materialized day, its latest data version."""
+    log = instance.event_log_storage
+    tags = log.get_latest_tags_by_partition(key, MATERIALIZED, [DATA_VERSION])
+    days = instance.get_materialized_partitions(key)
+    return {day: tags.get(day, {}).get(DATA_VERSION) for day in days}
+
+
+def attempts(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, str]:
+    """By day, the run that has planned it since it was last materialized."""
+    log = instance.event_log_storage
+    found = log.get_latest_asset_partition_materialization_attempts_without_materializations(key)
+    return {day: run_id for day, (run_id, _) in found.items()}
+
+
+def check_results(
+    instance: dg.DagsterInstance, checks: Collection[dg.AssetCheckKey]
+) -> dict[tuple[dg.AssetCheckKey, str | None], bool | str]:
+    """By check and day: whether it passed, or the run that plans it. None that is outdated."""
+    results: dict[tuple[dg.AssetCheckKey, str | None], bool | str] = {}
+    for each in instance.event_log_storage.get_asset_check_partition_info(list(checks)):
+        at, status = (each.check_key, each.partition_key), each.latest_execution_status.value
+        if status == "PLANNED":
+            results[at] = each.latest_planned_run_id
+        elif each.is_current:
+            results[at] = status == "SUCCEEDED"
+    return results
 
 
 @contextmanager
@@ -49,20 +124,8 @@ def uncaptured(instance: dg.DagsterInstance) -> Iterator[None]:
         instance._compute_log_manager = own
 
 
-def failed_backfills(instance: dg.DagsterInstance) -> Sequence[PartitionBackfill]:
-    failed = BulkActionsFilter(statuses=[BulkActionStatus.COMPLETED_FAILED])
-    return instance.get_backfills(failed, limit=10)
-
-
-def complete_backfill(instance: dg.DagsterInstance, backfill: PartitionBackfill) -> None:
-    """As if it had been asked only for the days that it filled."""
-    if data := backfill.asset_backfill_data:
-        filled = data.materialized_subset
-        data = data._replace(
-            target_subset=filled,
-            requested_subset=filled,
-            failed_and_downstream_subset=filled - filled,
-        )
-    instance.update_backfill(
-        backfill._replace(asset_backfill_data=data, status=BulkActionStatus.COMPLETED_SUCCESS)
-    )
+def _execute(instance: dg.DagsterInstance, statement: Any) -> None:
+    # Only a storage in SQL has it.
+    if connect := getattr(instance.event_log_storage, "index_connection", None):
+        with connect() as connection:
+            connection.execute(statement)

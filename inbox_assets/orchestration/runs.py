@@ -13,18 +13,21 @@ from filelock import FileLock, Timeout
 
 from inbox_assets.home.paths import Home
 from inbox_assets.orchestration import private
-from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG
+from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG, Names
 
 _S = dg.DagsterRunStatus
 LAUNCHED = [_S.STARTING, _S.STARTED, _S.CANCELING]
 UNDER_WAY = [_S.NOT_STARTED, _S.QUEUED, *LAUNCHED]
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 """Every event is in the UI already, and would bury the JSON lines."""
+UNFILLED = "unfilled_days"
+"""In the metadata of a step's failure that is no fault of ours."""
+STOPPED = "The run was stopped. Nothing is lost: the next one goes on with its work."
 Calendar = tuple[date, str]
 """The first day of a feed or a model, and its time zone."""
 
 
-def load_tags(name: str, days: Collection[date], of: Calendar, now: datetime) -> dict[str, str]:
+def load_tags(tag: str, days: Collection[date], of: Calendar, now: datetime) -> dict[str, str]:
     """Ask for the last unbroken stretch. The run takes the earlier days too, and reports each.
 
     A day inside a run's range that has no file would take the run's outcome as its own.
@@ -36,31 +39,43 @@ def load_tags(name: str, days: Collection[date], of: Calendar, now: datetime) ->
     first = last = max(inside)
     while first - timedelta(days=1) in inside:
         first -= timedelta(days=1)
-    return {FEED_TAG: name, TASK_TAG: "load", **range_tags(first, last)}
+    return {FEED_TAG: tag, TASK_TAG: "load", **range_tags(first, last)}
 
 
 def range_tags(first: date, last: date) -> dict[str, str]:
     return {private.RANGE_START: str(first), private.RANGE_END: str(last)}
 
 
-def recent(instance: dg.DagsterInstance, name: str, limit: int) -> list[dg.RunRecord]:
-    return list(instance.get_run_records(dg.RunsFilter(tags={FEED_TAG: name}), limit=limit))
+def recent_loads(instance: dg.DagsterInstance, tag: str, limit: int) -> list[dg.RunRecord]:
+    loads = dg.RunsFilter(tags={FEED_TAG: tag, TASK_TAG: "load"})
+    return list(instance.get_run_records(loads, limit=limit))
 
 
-def is_under_way(instance: dg.DagsterInstance, name: str) -> bool:
+def is_under_way(instance: dg.DagsterInstance, tag: str) -> bool:
     return bool(
-        instance.get_run_ids(dg.RunsFilter(tags={FEED_TAG: name}, statuses=UNDER_WAY), limit=1)
+        instance.get_run_ids(dg.RunsFilter(tags={FEED_TAG: tag}, statuses=UNDER_WAY), limit=1)
     )
 
 
-def failure_of(instance: dg.DagsterInstance, run_id: str) -> str:
-    """Our own words where we have some. Any other error's text is left to the UI."""
-    for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
-        data = entry.dagster_event and entry.dagster_event.step_failure_data
-        if data and data.user_failure_data and data.user_failure_data.description:
-            return data.user_failure_data.description
-    return (
-        f"Run {run_id[:8]} failed or was interrupted. Its files stay claimed, and are tried again."
+def is_ours(instance: dg.DagsterInstance, run: dg.DagsterRun, names: Names) -> bool:
+    """Whether all its steps are this home's. We tag, fail and prune no other run."""
+    if not run.execution_plan_snapshot_id:
+        return False
+    plan = instance.get_execution_plan_snapshot(run.execution_plan_snapshot_id)
+    return bool(plan) and all(step.key.startswith(names.of("")) for step in plan.steps)
+
+
+def fault_of(instance: dg.DagsterInstance, run_id: str) -> str | None:
+    """Of a failed run, in our own words where we have some. None if it only left days unfilled."""
+    entries = instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
+    failures = [entry.get_dagster_event().step_failure_data.user_failure_data for entry in entries]
+    faults = [failure for failure in failures if not failure or UNFILLED not in failure.metadata]
+    if failures and not faults:
+        return None
+    # Any other error's text is left to the UI.
+    return next(
+        (fault.description for fault in faults if fault and fault.description),
+        f"Run {run_id[:8]} failed or was stopped. Its files stay claimed, and are tried again.",
     )
 
 
@@ -96,10 +111,10 @@ def end_orphans(instance: dg.DagsterInstance, home: Home, now: float, patience: 
             if record and not (run := record.dagster_run).is_finished:
                 last = instance.get_records_for_run(run_id, limit=1, ascending=False).records
                 quiet = now - (last[0].timestamp if last else record.create_timestamp.timestamp())
-                if FEED_TAG not in run.tags or (not sign.exists() and quiet < patience):
+                if not sign.exists() and (FEED_TAG not in run.tags or quiet < patience):
                     continue
-                private.unplan_checks(instance, run_id)
-                instance.report_run_failed(run, "Its process is gone. Its work is tried again.")
+                if is_ours(instance, run, Names(home.prefix)):
+                    instance.report_run_failed(run, "Its process is gone. Its work is tried again.")
             sign.unlink(missing_ok=True)
             with suppress(OSError):
                 sign.with_suffix(".lock").unlink()

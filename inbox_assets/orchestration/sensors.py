@@ -19,19 +19,21 @@ from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect, is_time_to_scan
 from inbox_assets.orchestration import runs
 from inbox_assets.orchestration.look_over import look_over
-from inbox_assets.orchestration.names import prefixed
+from inbox_assets.orchestration.names import Names
 from inbox_assets.preparation import prepare
 
 running_sensor = partial(dg.sensor, default_status=dg.DefaultSensorStatus.RUNNING)
 PATIENCE = timedelta(seconds=7)
 """How long a tick waits for a file to hold still, rather than leave it to the next."""
+_TELLING_SECONDS = 20
+"""Dagster ends a tick after 60."""
 
 
 class Live:
     """The home as it is now, shared by the sensors of one process."""
 
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self._project, self.names = project, Names(project.home.prefix)
         self._inbox: Inbox | None = None
         self._lock, self._looked = threading.Lock(), -1e9
 
@@ -42,6 +44,7 @@ class Live:
                 if home.stamp() != self._project.stamp:
                     self._project, self._inbox = Project.read(home), None
                 self._inbox = self._inbox or Inbox(home)
+                home.note_prefix()
                 prepare(self._inbox, self._project)
                 self._looked = time.monotonic()
             return self._project, self._inbox
@@ -51,7 +54,7 @@ def feed_sensor(
     live: Live, feed: Feed, job: dg.JobDefinition, interval: int
 ) -> dg.SensorDefinition:
     @running_sensor(
-        name=prefixed("sensor", feed.name),
+        name=live.names.of("sensor", feed.name),
         description=f"Claims each new file of {feed.name}, and asks for a run.",
         job=job,
         minimum_interval_seconds=interval,
@@ -62,7 +65,8 @@ def feed_sensor(
             return dg.SkipReason("Its feed file is gone. Reload the definitions.")
         today, fault = project.feed(feed.name), None
         try:
-            if is_time_to_scan(inbox, today):
+            # "Preview tick result" on a stopped sensor must not claim what no run would load.
+            if is_time_to_scan(inbox, today) and sensor.name not in stopped(context.instance):
                 collect(inbox, today, project.neighbours[feed.name], patience=PATIENCE)
         except Busy:
             pass
@@ -81,7 +85,7 @@ def model_sensor(
     live: Live, name: str, calendar: runs.Calendar, job: dg.JobDefinition
 ) -> dg.SensorDefinition:
     @running_sensor(
-        name=prefixed("sensor", ModelKey.of(name)),
+        name=live.names.of("sensor", ModelKey.of(name)),
         description=f"Builds each day of {name} once its inputs are complete, or have changed.",
         job=job,
         minimum_interval_seconds=1,
@@ -98,7 +102,7 @@ def model_sensor(
 
 
 def broken_sensor(live: Live, name: str, shown_as: str) -> dg.SensorDefinition:
-    @running_sensor(name=prefixed("sensor", shown_as), minimum_interval_seconds=30)
+    @running_sensor(name=live.names.of("sensor", shown_as), minimum_interval_seconds=30)
     def sensor() -> dg.SkipReason:
         if error := live.now()[0].errors.get(name):
             raise dg.Failure(error)
@@ -109,13 +113,13 @@ def broken_sensor(live: Live, name: str, shown_as: str) -> dg.SensorDefinition:
 
 def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
     @running_sensor(
-        name=prefixed("health"),
+        name=live.names.of("health"),
         description="Looks for late files and dead runs; sends alerts, metrics and the heartbeat.",
         minimum_interval_seconds=interval,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         project, inbox = live.now()
-        survey = look_over(inbox, project, context.instance)
+        survey = look_over(inbox, project, context.instance, _TELLING_SECONDS)
         if errors := publish_health(inbox, survey, at_once=False):
             raise dg.Failure("\n".join(map(str, errors)))
         grave = sum(problem.severity == "error" for problem in survey.problems)
@@ -124,17 +128,24 @@ def health_sensor(live: Live, interval: int) -> dg.SensorDefinition:
     return sensor
 
 
+def stopped(instance: dg.DagsterInstance) -> set[str]:
+    """The names of the sensors that a user has turned off."""
+    return {s.instigator_name for s in instance.all_instigator_state() if not s.is_running}
+
+
 def request_for(
     instance: dg.DagsterInstance, inbox: Inbox, name: str, days: Collection[date], of: runs.Calendar
 ) -> dg.RunRequest | dg.SkipReason:
     """With no run key, so that a failed run never blocks the next."""
-    now = inbox.clock.now()
-    if not (tags := runs.load_tags(name, days, of, now)):
+    now, tag = inbox.clock.now(), Names(inbox.home.prefix).tag(name)
+    if not (tags := runs.load_tags(tag, days, of, now)):
         return dg.SkipReason("Nothing new.")
-    if runs.is_under_way(instance, name):
+    if runs.is_under_way(instance, tag):
         return dg.SkipReason("A run is under way.")
     # A delivery backs off by itself. This is for a run that fails before it reaches any.
-    failed = list(takewhile(lambda r: r.dagster_run.is_failure, runs.recent(instance, name, 6)))
+    failed = list(
+        takewhile(lambda r: r.dagster_run.is_failure, runs.recent_loads(instance, tag, 6))
+    )
     pause = min(10 * 2 ** len(failed), 600) if len(failed) > 1 else 0
     if failed and now.timestamp() - failed[0].update_timestamp.timestamp() < pause:
         return dg.SkipReason("The last runs failed, so the next one waits.")

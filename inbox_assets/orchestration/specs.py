@@ -10,7 +10,7 @@ from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
 from inbox_assets.config.table import Table
-from inbox_assets.orchestration.names import asset_key, daily, inbox_key
+from inbox_assets.orchestration.names import Names, daily
 from inbox_assets.sources.connect import describe
 
 _ORIGIN = {
@@ -32,27 +32,32 @@ GATES = {
 }
 
 
-def inbox_spec(feed: Feed) -> dg.AssetSpec:
+def inbox_spec(names: Names, feed: Feed) -> dg.AssetSpec:
     source = describe(feed.source, feed.root, feed.name).removeprefix(f"{feed.root}/")
     return dg.AssetSpec(
-        inbox_key(feed.name),
-        group_name=feed.name,
+        names.front(feed.name),
+        group_name=names.group(feed.name),
+        owners=feed.owners,
+        tags=feed.tags,
         description=feed.description or f"Arrived: the files in `{source}`.",
         kinds={feed.source.type},
         metadata={"source": source, "pattern": feed.files.pattern, "feed_file": feed.file.label},
     )
 
 
-def asset_specs(feed: Feed) -> Iterator[dg.AssetSpec]:
+def asset_specs(names: Names, feed: Feed) -> Iterator[dg.AssetSpec]:
     partitions = daily(feed.start, feed.timezone)
     origin = [dg.TableColumn(name, *about) for name, about in _ORIGIN.items()]
     for name, table in feed.tables.items():
-        ham, temiz = asset_key(feed, name, Layer.HAM), asset_key(feed, name, Layer.TEMIZ)
+        ham, temiz = (
+            names.layer(feed.name, name, Layer.HAM),
+            names.layer(feed.name, name, Layer.TEMIZ),
+        )
         extra = dg.TableColumn("_extra", "map", "The undeclared columns.")
         by = f", by {', '.join(table.summary.by)}" if table.summary.by else ""
         layers: dict[Layer, tuple[Any, ...]] = {
             Layer.HAM: (
-                inbox_key(feed.name),
+                names.front(feed.name),
                 "Raw: each day's latest readable files, as text.",
                 [*(_column(column, "text") for column in table.columns), extra, *origin],
                 {},
@@ -72,10 +77,12 @@ def asset_specs(feed: Feed) -> Iterator[dg.AssetSpec]:
         }
         for layer, (upstream, description, columns, lineage) in layers.items():
             yield dg.AssetSpec(
-                asset_key(feed, name, layer),
+                names.layer(feed.name, name, layer),
                 deps=[upstream],
                 description=description,
-                group_name=feed.name,
+                group_name=names.group(feed.name),
+                owners=feed.owners,
+                tags=feed.tags,
                 partitions_def=partitions,
                 skippable=True,
                 kinds={"duckdb"},
@@ -87,13 +94,13 @@ def asset_specs(feed: Feed) -> Iterator[dg.AssetSpec]:
             )
 
 
-def check_specs(feed: Feed) -> Iterator[dg.AssetCheckSpec]:
+def check_specs(names: Names, feed: Feed) -> Iterator[dg.AssetCheckSpec]:
     partitions = daily(feed.start, feed.timezone)
     for name, table in feed.tables.items():
         for gate in table.gates.names:
             yield dg.AssetCheckSpec(
                 gate,
-                asset=asset_key(feed, name, Layer.HAM),
+                asset=names.layer(feed.name, name, Layer.HAM),
                 description=GATES[gate],
                 blocking=True,
                 partitions_def=partitions,

@@ -9,9 +9,9 @@ from inbox_assets.config.feed import Feed
 from inbox_assets.errors import BadFile
 from inbox_assets.formats.encoding import of_head
 from inbox_assets.intake import naming
+from inbox_assets.ledger.records import MANIFEST
 from inbox_assets.publishing.day_changes import DayChanges
 
-MANIFEST = "the manifest"
 _LARGEST_MANIFEST = 16 * 2**20
 
 

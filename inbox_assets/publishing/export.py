@@ -71,8 +71,14 @@ _COLUMNS = {
 
 
 def _rows(ledger: Ledger, table: str, block: int) -> list[Any]:
-    if table != "checks":
-        return ledger.block(block, _COLUMNS[table][1:], events=table == "events")
+    if table == "files":
+        return ledger.block(block, _FILES)
+    if table == "events":
+        events = ledger.block(block, _COLUMNS[table][1:], events=True)
+        # One of no delivery, such as a day's dismissal, has no state either.
+        return [
+            row if row.delivery else (*row[:2], None, row.feed, None, *row[5:]) for row in events
+        ]
     return [
         (*own, v.table, v.gate, v.passed, v.severity, v.observed, v.expected_min, v.expected_max)
         for *own, outcome in ledger.block(block, ["feed", "day", "part", "outcome"])

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from inbox_assets.findings import Report
@@ -40,6 +41,12 @@ class Filing:
         reports = self._reports(decision, places[0], reading) if held else ()
         return tuple(files), replace(delivery.outcome, reports=reports)
 
+    def _last_good(self, delivery: Delivery) -> Delivery | None:
+        """Of the same sender, as far as can be told."""
+        ledger = self._locked.ledger
+        slot = ledger.slot_before(delivery.feed, delivery.part, date.max)
+        return ledger.by_id([slot.delivery])[slot.delivery] if slot else None
+
     def _reports(self, decision: Decision, place: Path, reading: Reading | None) -> tuple[str, ...]:
         from inbox_assets.reports.rejection_page import render
 
@@ -50,7 +57,7 @@ class Filing:
         report = Report("INVALID", findings, metadata).to_json()
         texts = (
             json.dumps(report, indent=2, ensure_ascii=False) + "\n",
-            render(locked.feed, delivery.name, findings, reading),
+            render(locked.feed, delivery, findings, reading, self._last_good(delivery)),
         )
         targets = [Path(f"{place}{ending}") for ending in REPORTS]
         for target, text in zip(targets, texts, strict=True):

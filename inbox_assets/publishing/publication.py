@@ -190,16 +190,18 @@ class Publication(AbstractContextManager["Publication"]):
         unread = unread_columns(feed, self.locked.summarisers, changes.slots(day), changes.delivery)
         temiz = {n: self.tables.rows(self.locked.table(Layer.TEMIZ, n), day) for n in feed.tables}
         due = bool(loaded) and publishes and not unread
+        new_rows = (day, Layer.TEMIZ) in self.pending_events
         new = replace(
             old,
             revision=old.revision + 1,
+            rows_revision=old.rows_revision + new_rows,
             complete=due and None not in temiz.values(),
             loaded=bool(loaded),
             missing=missing,
             unread=unread,
             manifest=manifest.id if manifest else None,
             measures={},
-            changes={} if (day, Layer.TEMIZ) in self.pending_events else old.changes,
+            changes={} if new_rows else old.changes,
         )
         warnings: list[Finding] = []
         for name, summariser in self.locked.summarisers.items():

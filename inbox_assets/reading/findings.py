@@ -1,7 +1,7 @@
 """What is told of a reading: its findings, which hold no cell value."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from inbox_assets.warehouse.spool import Spool
 
 EXAMPLES = 100
 """How many rejects of each kind are told one by one. `rejects` holds them all."""
+_LINES = 20
 Kind = tuple[str, str | None]
 
 
@@ -43,8 +44,18 @@ def findings_of(reading: Reading, verdicts: Sequence[Verdict]) -> list[Finding]:
         if rows.rejects.rows:
             held = blocked([v for v in verdicts if (v.gate, v.table) == ("rejected", name)])
             severity: Severity = "error" if held else "warn"
-            found += [reject_finding(row, severity) for row in examples(rows.rejects)[0]]
+            found += _reject_findings(rows.rejects, severity)
     return found
+
+
+def _reject_findings(rejects: Spool, severity: Severity) -> Iterator[Finding]:
+    rows, counts = examples(rejects)
+    for row in rows:
+        finding, kind = reject_finding(row, severity), (row["code"], row["column_name"])
+        if count := counts.pop(kind, 0):
+            lines = [r["_line"] for r in rows if (r["code"], r["column_name"]) == kind]
+            finding = replace(finding, count=count, lines=tuple(lines[:_LINES]))
+        yield finding
 
 
 def verdict_finding(verdict: Verdict, file: str) -> Finding:

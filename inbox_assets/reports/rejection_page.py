@@ -1,19 +1,25 @@
-"""One self-contained page on why a file was refused, for the user to forward to its sender."""
+"""One self-contained page on why a file was refused, for the user to forward to its sender.
+
+It quotes none of our messages, which speak of the feed file.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
+from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
 from inbox_assets.findings import Finding
-from inbox_assets.ledger.delivery import QUESTIONS
+from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.reading.findings import examples
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass
+from inbox_assets.reports.file_faults import FileFaults
 from inbox_assets.reports.pages import page
-from inbox_assets.reports.rejection_words import words_for
-from inbox_assets.words import printable
+from inbox_assets.reports.sender import Sender
+from inbox_assets.words import listed, printable
 
 _LONGEST_VALUE = 300
 
@@ -21,46 +27,84 @@ _LONGEST_VALUE = 300
 @dataclass(frozen=True)
 class _Example:
     line: str
-    column: str
     value: str
     masked: bool
 
 
 @dataclass(frozen=True)
 class _Group:
-    table: str
+    """The rejected rows of one kind in one column."""
+
     code: str
+    terms: list[tuple[str, str]]
     total: int
     examples: list[_Example]
 
 
-def render(feed: Feed, file: str, findings: Sequence[Finding], reading: Reading | None) -> str:
+def render(
+    feed: Feed,
+    delivery: Delivery,
+    findings: Sequence[Finding],
+    reading: Reading | None,
+    last_good: Delivery | None,
+) -> str:
+    sender = Sender(feed, reading, last_good)
     tables = reading.tables.values() if reading else ()
-    groups = [group for rows in tables for group in _groups(rows, file)]
+    groups = [group for rows in tables for group in _groups(sender, rows, delivery.name)]
+    gates = {verdict.gate for verdict in delivery.outcome.verdicts}
     of_the_file = [
         finding
         for finding in findings
-        if finding.severity == "error" and finding.code != "rejected"
+        if finding.severity == "error" and finding.code not in gates
         if not groups or finding.line is None or finding.code in QUESTIONS
     ]
+    faults = FileFaults(feed, delivery, reading, sender)
+    asks = bool(of_the_file) and all(finding.code in QUESTIONS for finding in of_the_file)
     return page(
         "rejection",
-        file=file,
-        words=words_for(feed.locale),
-        counts=reading and reading.counts,
-        findings=of_the_file,
+        file=delivery.name,
+        words=sender.words,
+        lead=sender.words["question" if asks else "lead"],
+        counts=reading and {name: sender.spell(n) for name, n in reading.counts.items()},
+        faults=[*map(faults.of_finding, of_the_file), *faults.of_gates()],
         groups=groups,
     )
 
 
-def _groups(rows: TablePass, file: str) -> Iterator[_Group]:
+def _groups(sender: Sender, rows: TablePass, file: str) -> Iterator[_Group]:
     shown, counts = examples(rows.rejects)
-    by_code: dict[str, list[_Example]] = defaultdict(list)
+    by_kind: dict[tuple[str, str | None], list[_Example]] = defaultdict(list)
     for row in shown:
-        by_code[row["code"]].append(_example(rows, file, row))
-    for code, own in by_code.items():
-        total = sum(count for (kind, _), count in counts.items() if kind == code)
-        yield _Group(rows.name, code, total, own)
+        by_kind[row["code"], row["column_name"]].append(_example(rows, file, row))
+    for (code, name), own in by_kind.items():
+        terms = [("sheet", rows.table.sheet)] if rows.table.sheet else []
+        if code == "duplicate_key":
+            terms.append(("column", sender.labels([n for n in rows.table.key if n[0] != "_"])))
+        elif name:
+            terms.append(("column", sender.labels([name])))
+        if name in rows.table.names:
+            terms += _expected(sender, code, rows.table.column(name))
+        yield _Group(code, terms, counts[code, name], own)
+
+
+def _expected(sender: Sender, code: str, column: Column) -> Iterator[tuple[str, str]]:
+    def stated(text: str) -> str:
+        return sender.spell(column.plain_value(text))
+
+    if code == "below_min" and column.min:
+        yield "at_least", stated(column.min)
+    elif code == "above_max" and column.max:
+        yield "at_most", stated(column.max)
+    elif code == "not_allowed" and column.allowed and not column.personal:
+        yield "expected", listed([stated(text) for text in column.allowed], 30)
+    elif code == "too_many_decimals":
+        yield "at_most", str(column.scale)
+    elif code in ("not_a_date", "not_a_time") and column.formats:
+        # A moment whose parts all differ shows a spelling better than its codes do.
+        yield (
+            "such_as",
+            " / ".join(datetime(2025, 12, 31, 18, 45).strftime(f) for f in column.formats),
+        )
 
 
 def _example(rows: TablePass, file: str, row: dict[str, Any]) -> _Example:
@@ -72,8 +116,6 @@ def _example(rows: TablePass, file: str, row: dict[str, Any]) -> _Example:
     cut = "…" if len(value) > _LONGEST_VALUE else ""
     return _Example(
         line=f"{member}:{row['_line']}" if member else str(row["_line"]),
-        # The sender knows a column by the name in their own header.
-        column=rows.own_names.get(name, name),
         value="" if masked else printable(value[:_LONGEST_VALUE]) + cut,
         masked=masked,
     )

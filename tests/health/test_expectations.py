@@ -85,7 +85,7 @@ def test_an_incomplete_day_is_published_if_the_feed_or_a_person_says_so(home):
     home.deliver(IZMIR)
     assert (summarised(home), home.kinds("warn")) == ([], ["incomplete"])
     with home.locked() as locked:
-        excuse(locked, MARCH_2)
+        excuse(locked, MARCH_2, actor="t")
     home.feed(expect={"parts": ["izmir", "ankara"], "incomplete": "publish"})
     home.deliver("orders_izmir_20260303.csv", amounts=["1"])
     assert (summarised(home), [p.day for p in home.problems("warn")]) == (

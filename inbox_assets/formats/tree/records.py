@@ -7,6 +7,7 @@ from functools import lru_cache
 import pyarrow as pa
 
 from inbox_assets.errors import BadFile, ConfigError
+from inbox_assets.findings import MissingColumns
 from inbox_assets.formats.contract import Batch, Notes, Request
 from inbox_assets.formats.header import outline
 from inbox_assets.formats.tree import ancestors
@@ -183,4 +184,5 @@ def _missing(missing: list[str], names: list[str], request: Request, xml: bool) 
     ):
         message += f" The records have {quoted(others)}."
     message += f" Set the column's `path`, or `may_be_absent: true`, in {request.feed_file}."
-    return BadFile("missing_column", message, column=missing[0])
+    facts = (MissingColumns(tuple(missing), tuple(others)),)
+    return BadFile("missing_column", message, column=missing[0], facts=facts)

@@ -8,6 +8,9 @@ revision, down_revision = "3", "2"
 
 def upgrade() -> None:
     op.alter_column("deliveries", "attention", new_column_name="needs_review")
+    op.add_column(
+        "days", sa.Column("rows_revision", sa.BigInteger, nullable=False, server_default="0")
+    )
     op.create_table(
         "table_files",
         sa.Column("feed", sa.String, primary_key=True),

@@ -1,4 +1,5 @@
 description: The bank's statement. Monday's covers the weekend too.
+owners: ["team:treasury"]
 start: {start}
 files:
   pattern: 'ekstre_\d+\.csv'

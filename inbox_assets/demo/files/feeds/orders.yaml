@@ -1,4 +1,5 @@
 description: The day's orders from three branches, each saved in its own way.
+owners: ["team:sales"]
 start: {start}
 files:
   pattern: 'orders_(?P<part>[a-z]+)_(?P<day>\d{8})(_duzeltme)?\.csv'

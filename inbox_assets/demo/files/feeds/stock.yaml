@@ -1,4 +1,5 @@
 description: A supplier's stock, collected from its SFTP server on working days.
+owners: ["team:purchasing"]
 start: {start}
 source:
   type: sftp

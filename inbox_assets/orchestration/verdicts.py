@@ -1,0 +1,79 @@
+"""The checks that have no days, and so stay red for as long as a person is needed."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote
+
+import dagster as dg
+
+from inbox_assets.config.model_keys import ModelKey
+from inbox_assets.health.problem import NOTHING_HELD, ON_TIME, Problem, Trait
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.project import Project
+from inbox_assets.orchestration.events import as_text
+from inbox_assets.orchestration.names import Names
+from inbox_assets.words import at_most
+
+_LISTED = 50
+
+
+def check_specs(names: Names, name: str) -> list[dg.AssetCheckSpec]:
+    """Of a feed's inbox, or of a model."""
+    about = {
+        ON_TIME: "No file is late or left waiting, and the feed file, source and runs work.",
+        NOTHING_HELD: "No file is held back for a person to decide on.",
+    }
+    if isinstance(name, ModelKey):
+        about = {ON_TIME: "Its file and its inputs work, and no day fails or is held up."}
+    return [dg.AssetCheckSpec(n, asset=names.front(name), description=about[n]) for n in about]
+
+
+def evaluations(
+    inbox: Inbox, name: str, problems: Sequence[Problem]
+) -> Iterator[dg.AssetCheckEvaluation]:
+    names, ui = Names(inbox.home.prefix), (inbox.settings.ui_url or "").rstrip("/")
+    grave = [p for p in problems if p.feed == name and p.severity == "error"]
+    for spec in check_specs(names, name):
+        own = [p for p in grave if p.is_held == (spec.name == NOTHING_HELD)]
+        texts = [_text(names, ui, p) for p in own if Trait.BRIEF not in p.kind.traits]
+        yield dg.AssetCheckEvaluation(
+            spec.asset_key,
+            spec.name,
+            passed=not texts,
+            description="\n\n".join(at_most(texts, _LISTED, ": see `inbox-assets status`")) or None,
+        )
+
+
+def show(
+    inbox: Inbox, project: Project, instance: dg.DagsterInstance, problems: Sequence[Problem]
+) -> None:
+    """Report each result that is not the one on show."""
+    now = [each for name in project.shown for each in evaluations(inbox, name, problems)]
+    keys = [each.asset_check_key for each in now]
+    shown = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    entries = (r.asset_entry for r in instance.get_asset_records([*{k.asset_key for k in keys}]))
+    arrivals = {
+        e.asset_key: e.last_materialization.timestamp for e in entries if e.last_materialization
+    }
+    for each in now:
+        record = shown.get(each.asset_check_key)
+        # A result from before the last arrival would show as outdated.
+        fresh = record and record.create_timestamp > arrivals.get(each.asset_key, 0)
+        last = record and fresh and record.status.value != "PLANNED" and record.evaluation
+        if not last or last.description != each.description:
+            instance.report_runless_asset_event(each)
+
+
+def _text(names: Names, ui: str, problem: Problem) -> str:
+    """Only our own words and numbers stand outside the indented block."""
+    lead = f"**{problem.kind.words.capitalize()}**"
+    links = [_link(names, ui, job, config) for job, config in problem.remedies.items()]
+    lines = [str(problem), *problem.details, *problem.advice.splitlines()]
+    return str(as_text(" · ".join([lead, *links]), "\n".join(lines)))
+
+
+def _link(names: Names, ui: str, job: str, config: Mapping[str, int | str]) -> str:
+    """It opens the job's Launchpad, filled in."""
+    lines = [f"{key}: {json.dumps(value)}" for key, value in {**config, "reason": ""}.items()]
+    query = quote("\n".join(lines), safe="")
+    return f"[{job.capitalize()}…]({ui}/guess/{names.of(job)}/playground/setup?config={query})"
