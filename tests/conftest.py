@@ -41,6 +41,13 @@ def home(tmp_path):
     return SampleHome(tmp_path / "home")
 
 
+@pytest.fixture
+def set_clock(home, monkeypatch):
+    """Runs, sensors and commands go by the home's clock too: noon on Friday, 20 March."""
+    monkeypatch.setattr("inbox_assets.home.inbox.Clock", lambda: home.clock)
+    return home.clock
+
+
 @pytest.fixture(scope="session")
 def public_data():
     path = Path(__file__).parents[2] / "shared" / "data"

@@ -15,6 +15,7 @@ from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import SeenFile
+from inbox_assets.reading.findings import reason
 from inbox_assets.words import counted, listed, printable, rows_of_days
 
 _STUCK_AFTER = timedelta(minutes=30)
@@ -56,6 +57,12 @@ def bad_lines(delivery: Delivery) -> tuple[str, ...]:
     return tuple(texts)
 
 
+def _in_full(delivery: Delivery) -> tuple[str, ...]:
+    """Its reason, with every kind of rejected row in place of the one example."""
+    example = reason([finding for finding in delivery.outcome.findings if finding.count])
+    return (delivery.reason or "").replace(f" {example}", ""), *bad_lines(delivery)
+
+
 def _remedies(delivery: Delivery) -> dict[str, dict[str, int | str]]:
     jobs: dict[str, dict[str, int | str]] = {}
     if delivery.state == State.QUARANTINED:
@@ -77,7 +84,7 @@ def held_back(feed: Feed, held: Sequence[Delivery]) -> Iterator[Problem]:
             message=delivery.reason or "",
             advice=advice_for(feed, delivery),
             cause=next((f.code for f in delivery.outcome.findings if f.severity == "error"), ""),
-            details=bad_lines(delivery),
+            details=_in_full(delivery),
             remedies=_remedies(delivery),
             **_about(feed, delivery),
         )

@@ -79,6 +79,7 @@ class Problem:
     cause: str = ""
     """The code of the finding that holds a delivery back."""
     details: tuple[str, ...] = ()
+    """Lines that stand in place of the message where there is room."""
     remedies: Mapping[str, Mapping[str, int | str]] = field(default_factory=dict)
     """The operator's jobs that may settle it, each with its settings."""
     asset: str | None = None

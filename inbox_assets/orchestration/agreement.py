@@ -40,6 +40,8 @@ def agree(
         entry.asset_key: (entry.last_run_id, entry.last_materialization_storage_id)
         for entry in (record.asset_entry for record in records)
     }
+    checks = [check for shown in everything for check in shown.checks]
+    results = instance.event_log_storage.get_latest_asset_check_execution_by_key(checks)
     runs, runs_before = instance.get_runs_count(), ledger.counters("inbox").get(_RUNS, 0)
     if afresh or runs != runs_before:
         with ledger.change(now) as changes:
@@ -49,7 +51,11 @@ def agree(
                 changes.count(shown.name, set={_AGREED: 0})
     agreed, tasks = ledger.counted(_AGREED), ledger.counted("tasks")
     for shown in everything:
-        sides = [(key, last.get(key)) for key in shown.layers], shown.checks, tasks.get(shown.name)
+        sides = (
+            [(key, last.get(key)) for key in shown.layers],
+            [(key, key in results and results[key].id) for key in shown.checks],
+            tasks.get(shown.name),
+        )
         digest = hashlib.sha256(f"{sides}{now:%F %H}{instance.root_directory}".encode())
         mark = int(digest.hexdigest()[:12], 16)
         if agreed.get(shown.name) != mark and time.monotonic() < deadline:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 import dagster as dg
@@ -58,7 +59,7 @@ def show(
     for each in now:
         record = shown.get(each.asset_check_key)
         # A result from before the last arrival would show as outdated.
-        fresh = record and record.create_timestamp > arrivals.get(each.asset_key, 0)
+        fresh = record and record.event and record.event.timestamp > arrivals.get(each.asset_key, 0)
         last = record and fresh and record.status.value != "PLANNED" and record.evaluation
         if not last or last.description != each.description:
             instance.report_runless_asset_event(each)
@@ -68,8 +69,8 @@ def _text(names: Names, ui: str, problem: Problem) -> str:
     """Only our own words and numbers stand outside the indented block."""
     lead = f"**{problem.kind.words.capitalize()}**"
     links = [_link(names, ui, job, config) for job, config in problem.remedies.items()]
-    lines = [str(problem), *problem.details, *problem.advice.splitlines()]
-    return str(as_text(" · ".join([lead, *links]), "\n".join(lines)))
+    whole = replace(problem, message="\n".join(problem.details) or problem.message)
+    return str(as_text(" · ".join([lead, *links]), f"{whole}\n\n{problem.advice}".strip()))
 
 
 def _link(names: Names, ui: str, job: str, config: Mapping[str, int | str]) -> str:

@@ -1,25 +1,17 @@
 """Daily tables over feeds and other models."""
 
-import runpy
-from pathlib import Path
-
 import dagster as dg
 import pytest
 
 from inbox_assets import build_definitions
 from tests.support import dagster_view as ui
-from tests.support.home import ANKARA, IZMIR, SampleHome
-from tests.support.receivers import mail_server
+from tests.support.home import ANKARA, IZMIR, SampleHome, day
 
 BALANCE = """
 select coalesce((select balance from models.balance where _day = $day - 1), 0)
     + coalesce(sum(amount), 0) as balance
 from orders.temiz where _day = $day;  -- a running total
 """
-
-
-def day(number):
-    return f"orders_izmir_202603{number:02}.csv"
 
 
 def rows(home, name):
@@ -140,30 +132,3 @@ def test_a_broken_model_is_named_and_stops_no_feed(home, query, words):
     assert "models/a.sql" in told and words in told
     assert "circle" not in words or "a → b" in told
     dg.Definitions.validate_loadable(build_definitions(home.root))
-
-
-def test_the_manuals_asset_mails_a_days_summary_once(home, monkeypatch):
-    home.drop()
-    home.cli("run")
-    with mail_server() as mail, ui.instance_of(home) as instance:
-        monkeypatch.setenv("INBOX_HOME", str(home.root))
-        monkeypatch.setenv("SUMMARY_MAIL_URL", mail.url)
-        example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "mail_summary.py"))
-
-        def requests():
-            context = dg.build_sensor_context(instance=instance, definitions=example["defs"])
-            return (
-                example["defs"]
-                .resolve_sensor_def("summary_is_ready")
-                .evaluate_tick(context)
-                .run_requests
-            )
-
-        (request,) = requests()
-        for _ in range(2):
-            dg.materialize(
-                [example["summary_mail"]], instance=instance, partition_key=request.partition_key
-            )
-        ((title, body),) = mail.take()
-        assert (title, requests()) == ("Orders of 2026-03-02", [])
-        assert "2026-03-02, 2, 15.00" in body

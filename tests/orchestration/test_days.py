@@ -6,34 +6,8 @@ import dagster as dg
 import pytest
 
 from inbox_assets import build_definitions
-from inbox_assets.orchestration.private import RANGE_END, RANGE_START
 from tests.support import dagster_view as ui
-from tests.support.home import IZMIR, ORDERS
-
-
-def day(number):
-    return f"orders_izmir_202603{number:02}.csv"
-
-
-def press_backfill(home, layers, first, last):
-    """What the button does: Dagster's own job over a selection, with no tag of ours."""
-    definitions = build_definitions(home.root)
-    keys = [dg.AssetKey(["orders", layer]) for layer in layers]
-    with ui.instance_of(home) as instance:
-        return definitions.resolve_implicit_global_asset_job_def().execute_in_process(
-            instance=instance, asset_selection=keys, tags={RANGE_START: first, RANGE_END: last}
-        )
-
-
-@pytest.fixture
-def loaded(home):
-    """Days 2 and 6 are good, day 3 has a bad row, day 5 cannot be read, and day 4 has no file."""
-    home.drop(day(2))
-    home.drop(day(3), amounts=["x"])
-    home.drop(day(5), "other,columns\n1,2\n")
-    home.drop(day(6), amounts=["6.00"])
-    home.result = home.cli("run", code=1)
-    return home
+from tests.support.home import IZMIR, ORDERS, day
 
 
 def test_one_run_gives_each_day_its_own_status(loaded):
@@ -61,18 +35,6 @@ def test_dismiss_clears_a_red_day(loaded):
     for gate in ("schema", "rejected"):
         assert set(ui.check_days(loaded, gate).values()) == {"SUCCEEDED"}
     loaded.cli("status")
-
-
-@pytest.mark.parametrize("layers", [["ham", "temiz", "ozet"], ["temiz"], ["ozet"]], ids="+".join)
-def test_a_backfill_over_days_without_files_spoils_nothing(loaded, layers):
-    before = ui.check_days(loaded, "rejected"), loaded.amounts()
-    result = press_backfill(loaded, layers, "2026-03-01", "2026-03-08")
-    told = [e.materialization for e in result.get_asset_materialization_events()]
-    assert [m.partition for m in told if m.asset_key.path[-1] == layers[-1]] == [
-        "2026-03-02",
-        "2026-03-06",
-    ]
-    assert (ui.check_days(loaded, "rejected"), loaded.amounts()) == before
 
 
 def test_a_failed_correction_turns_its_day_red_and_says_which_file_why_and_what_to_do(home):

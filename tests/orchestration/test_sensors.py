@@ -2,20 +2,22 @@
 
 import dagster as dg
 import pytest
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteInstigatorOrigin,
+    RemoteRepositoryOrigin,
+)
+from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus, InstigatorType
 
 from inbox_assets import build_definitions
 from inbox_assets.orchestration import runs
 from inbox_assets.orchestration.private import RANGE_END, RANGE_START
 from tests.support import dagster_view as ui
+from tests.support.home import IZMIR
 
 
 def tick(home, name="orders"):
-    definitions = build_definitions(home.root)
-    sensor = definitions.resolve_sensor_def(f"inbox_assets_sensor_{name}")
-    assert sensor.default_status == dg.DefaultSensorStatus.RUNNING
-    with ui.instance_of(home) as instance:
-        context = dg.build_sensor_context(instance=instance, definitions=definitions)
-        return sensor.evaluate_tick(context).run_requests
+    return ui.tick(home, f"sensor_{name}")
 
 
 def execute(home, request):
@@ -56,6 +58,30 @@ def test_a_run_that_is_killed_blocks_nothing_and_its_file_is_asked_for_again(hom
     (again,) = tick(home)
     execute(home, again)
     assert home.states() == ["finished"]
+
+
+def test_every_sensor_runs_by_default(home):
+    statuses = {sensor.default_status for sensor in build_definitions(home.root).sensors}
+    assert statuses == {dg.DefaultSensorStatus.RUNNING}
+
+
+def test_a_preview_of_a_tick_strands_no_file(home):
+    """A preview evaluates the sensor, and drops what it asks for."""
+    home.drop()
+    tick(home)
+    (request,) = tick(home)
+    execute(home, request)
+    assert home.states() == ["finished"]
+
+
+def test_a_preview_of_a_stopped_sensor_moves_nothing(home):
+    code = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("any"), "__repository__")
+    origin = RemoteInstigatorOrigin(code, "inbox_assets_sensor_orders")
+    with ui.instance_of(home) as instance:
+        state = InstigatorState(origin, InstigatorType.SENSOR, InstigatorStatus.STOPPED)
+        instance.add_instigator_state(state)
+    home.drop()
+    assert (tick(home), home.everywhere()) == ([], [f"gelen/{IZMIR}"])
 
 
 def test_a_broken_feed_fails_its_own_ticks_only(home):

@@ -46,6 +46,10 @@ ANKARA = "orders_ankara_20260302.csv"
 MARCH_2 = date(2026, 3, 2)
 
 
+def day(number, part="izmir"):
+    return f"orders_{part}_202603{number:02}.csv"
+
+
 def orders(amounts, first_id=1, customer="c{}"):
     rows = (f"{id},{customer.format(id)},{amount}\n" for id, amount in enumerate(amounts, first_id))
     return "order_id,customer,amount\n" + "".join(rows)
