@@ -158,7 +158,8 @@ class _Comparison:
             if verdict.blocks
         }
         for check, latest in log.get_latest_asset_check_execution_by_key(list(red)).items():
-            if latest.status.value == "SUCCEEDED":
+            # Dagster answers for every pair of these assets and names.
+            if check in red and latest.status.value == "SUCCEEDED":
                 for event in day_events(shown, self._instance, red[check], [CHECKS]):
                     if isinstance(event, dg.AssetCheckEvaluation) and not event.passed:
                         private.report(self._instance, event)

@@ -46,6 +46,7 @@ class Player:
         self.cut_off = self.moved = self.damaged = self.edited = False
         """What may keep the tables from being the model's, and `status` must then say."""
         self.may_withdraw, self.may_accept, self.pruned = set(), set(), False
+        self.pruned_days = set()
         self.trap, self.seen, self.written = Trap(home.root), Counter(), 0
 
     @property
@@ -215,6 +216,7 @@ class Player:
             kept = Delivery(0, None, self.home.clock.now() - timedelta(days=self.feed.keep_days))
             first = Model(replace(self.feed, days="arrival")).day(kept)
             held = self.home.days_held()
+            self.pruned_days |= {d for e in self.record.values() for d in e.days if d < first}
             for d in model.loaded:
                 start, end = model.days(d)
                 days = (start + timedelta(days=n) for n in range((end - start).days + 1))

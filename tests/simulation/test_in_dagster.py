@@ -19,8 +19,11 @@ from tests.simulation.writer import history
 from tests.support import dagster_view as ui
 from tests.support.open_home import OpenHome
 
+HISTORIES = int(os.environ.get("DAGSTER_HISTORIES", "8"))
+RARE = {12: "different checks are red in two tables", 22: "a held file's day is pruned"}
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DAGSTER_HISTORIES", "10"))))
+
+@pytest.mark.parametrize("seed", sorted({*range(HISTORIES), *RARE}))
 def test_dagster_agrees_with_the_ledger(tmp_path, monkeypatch, seed):
     (feed, steps), chance = history(seed), random.Random(seed)
     with OpenHome(tmp_path / "home") as home, ui.instance_of(home) as instance:
@@ -78,7 +81,9 @@ class Operator:
 
     @property
     def pruned(self):
-        return {str(day) for d in self.player.model.deliveries.values() for day in d.pruned}
+        """Dagster goes on showing what such a day had, the raw rows of a held file too."""
+        loaded = {day for d in self.player.model.deliveries.values() for day in d.pruned}
+        return {str(day) for day in loaded | self.player.pruned_days}
 
     def stored(self, layer):
         rows = self.home.query(f"from orders.{layer}")
