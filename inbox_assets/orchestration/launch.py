@@ -38,7 +38,7 @@ def job_of(names: Names, name: str, assets: dg.AssetsDefinition, how: dg.Executo
 
 
 class Launcher:
-    """Faults do not stop it: they gather in `errors`."""
+    """Faults do not stop it: they gather in `errors`. An interrupt does."""
 
     def __init__(
         self, inbox: Inbox, project: Project, instance: dg.DagsterInstance | None = None
@@ -99,5 +99,7 @@ class Launcher:
             result = definitions.resolve_job_def(job.name).execute_in_process(
                 runs.QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )
+        if runs.was_interrupted(result):
+            raise KeyboardInterrupt
         if not result.success and (fault := runs.fault_of(self.instance, run_id)):
             self.errors.append(TransientError(fault))

@@ -26,7 +26,7 @@ class Sender:
         paths = {column.name for column in declared if column.path}
         formats = [last_good.outcome.tables] if last_good else []
         for tables in (*formats, reading.formats if reading else {}):
-            for known in (each for members in tables.values() for each in members.values()):
+            for known in (each for name in feed.tables for each in tables.get(name, {}).values()):
                 self._labels |= {n: own for n, own in known["columns"].items() if n not in paths}
 
     def label(self, name: str) -> str:

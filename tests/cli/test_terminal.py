@@ -44,10 +44,13 @@ class Terminal:
 
 def test_a_load_shows_its_progress_and_ctrl_c_loses_nothing(home):
     home.drop(amounts=range(2_000_000))
+    home.feed("returns")
+    home.drop(feed="returns")
     terminal = Terminal(home)
     while b"Loading orders" not in terminal.shown:
         assert terminal.read(), terminal.shown
     terminal.press_ctrl_c()
+    assert home.column("select count(*) from returns.temiz") == [0]
     home.run()
     assert home.column("select orders from orders.ozet") == [2_000_000]
 

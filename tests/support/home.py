@@ -136,7 +136,7 @@ class SampleHome:
 
     def run(self):
         self.scan()
-        assert self.load() == []
+        assert (errors := self.load()) == [], errors
 
     def deliver(self, *args, **keys):
         self.drop(*args, **keys)
@@ -151,7 +151,7 @@ class SampleHome:
 
     def replay(self, *accept, feed="orders"):
         self.requeue(*accept, feed=feed)
-        assert self.load() == []
+        assert (errors := self.load()) == [], errors
 
     def import_(self, paths, day=None):
         with self.open() as (inbox, project):
