@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import psutil
 
+from tests.support import dagster_view as ui
 from tests.support.served import eventually
 
 
@@ -43,16 +44,17 @@ class Terminal:
 
 
 def test_a_load_shows_its_progress_and_ctrl_c_loses_nothing(home):
-    home.drop(amounts=range(2_000_000))
     home.feed("returns")
-    home.drop(feed="returns")
+    for feed in ("orders", "returns"):
+        home.drop(feed=feed, amounts=range(1_000_000))
     terminal = Terminal(home)
-    while b"Loading orders" not in terminal.shown:
+    while b"Loading " not in terminal.shown:
         assert terminal.read(), terminal.shown
     terminal.press_ctrl_c()
-    assert home.column("select count(*) from returns.temiz") == [0]
+    assert len(ui.runs(home)) == 1, "the other feed was not begun"
     home.run()
-    assert home.column("select orders from orders.ozet") == [2_000_000]
+    for feed in ("orders", "returns"):
+        assert home.column(f"select orders from {feed}.ozet") == [1_000_000]
 
 
 def test_ctrl_c_before_the_load_is_no_problem_of_the_data(home):
