@@ -14,7 +14,7 @@ from inbox_assets.home.paths import Home
 from inbox_assets.home.project import Project, prepared_errors
 from inbox_assets.ledger.changes import chunks
 from inbox_assets.ledger.delivery import days_between
-from inbox_assets.orchestration import private, runs
+from inbox_assets.orchestration import private, runs, verdicts
 from inbox_assets.orchestration.events import CHECKS, Event, day_events
 from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG, Names
 from inbox_assets.orchestration.shown import Shown
@@ -62,6 +62,7 @@ class Step:
             if told := [id for day in days for id in ids[day]]:
                 with inbox.ledger.change(inbox.clock.now()) as changes:
                     changes.told(told)
+        verdicts.carry_over(context.instance, Names(inbox.home.prefix), shown.name)
 
     def end(self, errors: list[InboxError]) -> Iterator[dg.Output[None]]:
         """Fail, or let the steps below run."""

@@ -11,11 +11,13 @@ from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.health.problem import NOTHING_HELD, ON_TIME, Problem, Trait
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
+from inbox_assets.orchestration import private
 from inbox_assets.orchestration.events import as_text
 from inbox_assets.orchestration.names import Names
 from inbox_assets.words import at_most
 
 _LISTED = 50
+_Results = Mapping[dg.AssetCheckKey, dg.AssetCheckEvaluation]
 
 
 def check_specs(names: Names, name: str) -> list[dg.AssetCheckSpec]:
@@ -50,19 +52,45 @@ def show(
 ) -> None:
     """Report each result that is not the one on show."""
     now = [each for name in project.shown for each in evaluations(inbox, name, problems)]
-    keys = [each.asset_check_key for each in now]
-    shown = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
-    entries = (r.asset_entry for r in instance.get_asset_records([*{k.asset_key for k in keys}]))
-    arrivals = {
-        e.asset_key: e.last_materialization.timestamp for e in entries if e.last_materialization
+    _report(instance, now, _latest(instance, [each.asset_check_key for each in now]))
+
+
+def carry_over(instance: dg.DagsterInstance, names: Names, name: str) -> None:
+    """A materialization outdates its asset's results, and would take their red off the lineage."""
+    latest = _latest(instance, [spec.key for spec in check_specs(names, name)])
+    _report(instance, list(latest.values()), latest)
+
+
+def _latest(instance: dg.DagsterInstance, keys: Sequence[dg.AssetCheckKey]) -> _Results:
+    records = instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+    return {
+        key: record.evaluation
+        for key, record in records.items()
+        if key in keys and record.status.value != "PLANNED" and record.evaluation
     }
-    for each in now:
-        record = shown.get(each.asset_check_key)
-        # A result from before the last arrival would show as outdated.
-        fresh = record and record.event and record.event.timestamp > arrivals.get(each.asset_key, 0)
-        last = record and fresh and record.status.value != "PLANNED" and record.evaluation
-        if not last or last.description != each.description:
-            instance.report_runless_asset_event(each)
+
+
+def _report(
+    instance: dg.DagsterInstance, results: Sequence[dg.AssetCheckEvaluation], latest: _Results
+) -> None:
+    records = instance.get_asset_records([*{each.asset_key for each in results}])
+    targets = {
+        record.asset_entry.asset_key: private.target(record.asset_entry.last_materialization_record)
+        for record in records
+    }
+    for each in results:
+        last, target = latest.get(each.asset_check_key), targets.get(each.asset_key)
+        said = last and (last.description, last.target_materialization_data)
+        if said != (each.description, target):
+            instance.report_runless_asset_event(
+                dg.AssetCheckEvaluation(
+                    each.asset_key,
+                    each.check_name,
+                    each.passed,
+                    description=each.description,
+                    target_materialization_data=target,
+                )
+            )
 
 
 def _text(names: Names, ui: str, problem: Problem) -> str:

@@ -91,7 +91,7 @@ def test_a_quarantined_file_is_found_from_the_lineage_and_settled_with_no_termin
         home.drop(name(good))
         eventually(lambda: home.states() == ["quarantined", "finished"])
         eventually(lambda: all(run.is_success for run in ui.runs(home)))
-        eventually(lambda: not ui.last_check(home, "rejected").passed)
+        eventually(lambda: (last := ui.last_check(home, "rejected")) and not last.passed)
 
         page.goto(f"{server.url}/assets/orders/temiz?view=partitions&partition={good}")
         expect(seen(page, "Materialized (1)")).to_be_visible()

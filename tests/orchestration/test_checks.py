@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 from inbox_assets import build_definitions
+from inbox_assets.orchestration.names import TASK_TAG
 from tests.support import dagster_view as ui
 from tests.support.home import IZMIR, day
 
@@ -24,6 +25,15 @@ def test_a_held_file_stays_red_while_good_ones_load_and_one_check_lists_them_all
         loaded.cli("dismiss", id)
     assert ui.last_check(loaded, "nothing_held", GELEN).passed
     assert ui.last_check(loaded, "rejected").passed
+
+
+def test_the_red_does_not_wait_for_the_health_sensor_after_another_file_loads(loaded):
+    loaded.drop(day(7), amounts=["7.00"])
+    loaded.scan()
+    ui.press(loaded, ["orders/temiz"], "2026-03-07", "2026-03-07", tags={TASK_TAG: "load"})
+    assert "7.00" in loaded.amounts()
+    assert ui.last_check(loaded, "nothing_held", GELEN).passed is False
+    assert ui.last_check(loaded, "on_time", GELEN).passed
 
 
 def test_a_quarantined_part_that_is_past_its_deadline_is_one_problem(home, set_clock):

@@ -1,8 +1,11 @@
 """What the Dagster UI would show of a home, asked of its real instance."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import dagster as dg
+from dagster._core.loader import LoadingContextForTest
 
 from inbox_assets import build_definitions
 from inbox_assets.orchestration.names import daily
@@ -50,9 +53,12 @@ def check_days(home, gate, key=("orders", "ham"), start="2026-03-01"):
 
 
 def last_check(home, gate, key=("orders", "ham")):
+    """As the lineage shows it: None if a later materialization has outdated it."""
     check = dg.AssetCheckKey(dg.AssetKey(key), gate)
-    with instance_of(home) as instance:
-        return instance.get_latest_asset_check_evaluation_record(check).evaluation
+    with instance_of(home) as instance, ThreadPoolExecutor(1) as beside_a_browser:
+        record = instance.get_latest_asset_check_evaluation_record(check)
+        fresh = record.targets_latest_materialization(LoadingContextForTest(instance))
+        return record.evaluation if beside_a_browser.submit(asyncio.run, fresh).result() else None
 
 
 def runs(home):
