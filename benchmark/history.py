@@ -25,7 +25,9 @@ def backfill(scratch: Path) -> Iterator[Row]:
     )
     home = data.new_home(scratch / "home", files)
     timed(inbox_assets(home, "run"))
-    instance = shutil.copytree(home / ".inbox/dagster", scratch / "instance")
+    instance = shutil.copytree(original := home / ".inbox/dagster", scratch / "instance")
+    settings = instance / "dagster.yaml"
+    settings.write_text(settings.read_text().replace(str(original), str(instance)))
     c = medians(
         ours=partial(
             timed, inbox_assets(home, "backfill", "orders", "--from", _DAYS[0], "--to", _DAYS[-1])
