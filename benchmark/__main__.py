@@ -10,6 +10,8 @@ from pathlib import Path
 WORKS = {
     "large": "loads.large",
     "medium": "loads.medium",
+    "shaped": "loads.shaped",
+    "usual": "usual.measure",
     "small": "loads.many_small",
     "workbook": "loads.workbook",
     "backfill": "history.backfill",

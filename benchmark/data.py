@@ -25,17 +25,34 @@ key: [order_id]
 gates: {{rejected: {{max: 1%}}}}
 summary: {{by: [city], measures: {{orders: count(*), revenue: sum(amount)}}}}
 """
+RULES = """
+derived:
+  - {name: total, type: decimal, sql: quantity * amount}
+  - {name: vat, type: decimal, sql: "round(total * 20 / 100, 2)"}
+rules:
+  - {name: adds_up, sql: quantity * amount = total}
+  - {name: not_ahead, sql: ordered_on <= _day}
+  - {name: referenced, sql: "starts_with(note, 'ref ') or city = 'Adana'"}
+  - {name: known_product, columns: [product], in: products}
+"""
+PRODUCTS = """
+start: 2020-01-01
+files: {pattern: 'products_(?P<day>\\d{8})\\.csv', stable_for: 0s}
+columns: [{name: sku}]
+key: [sku]
+expect: {days: any}
+"""
 NAME = "orders_all_20260302.csv"
 
 
-def rows(count: int, first: int = 0) -> str:
+def rows(count: int, first: int = 0, products: int = 5000) -> str:
     """The keys are distinct and in no order."""
     return f"""
         select 1000000000 + i * 7919 % 1000000007 as order_id,
             'customer-' || lpad((hash(i, 1) % 900000)::text, 6, '0') as customer,
             ['İzmir', 'Ankara', 'Bursa', 'Eskişehir', 'Muğla', 'Adana']
                 [1 + (hash(i, 2) % 6)::int] as city,
-            'SKU-' || (10000 + hash(i, 3) % 5000) as product,
+            'SKU-' || (10000 + hash(i, 3) % {products}) as product,
             1 + (hash(i, 4) % 20)::int as quantity,
             ((hash(i, 5) % 500000)::decimal(18, 0) * 0.01)::decimal(18, 2) as amount,
             date '2026-03-02' - (hash(i, 6) % 5)::int as ordered_on,
@@ -43,8 +60,8 @@ def rows(count: int, first: int = 0) -> str:
         from range({first}, {first + count}) as numbers(i)"""
 
 
-def clean_csv(path: Path, count: int, first: int = 0) -> Path:
-    duckdb.execute(f"copy ({rows(count, first)}) to '{path}' (format csv)")
+def clean_csv(path: Path, count: int, first: int = 0, products: int = 5000) -> Path:
+    duckdb.execute(f"copy ({rows(count, first, products)}) to '{path}' (format csv)")
     return path
 
 
@@ -79,6 +96,17 @@ def new_home(root: Path, files: list[Path], locale: str = "en_US", stable_for: s
     timed(inbox_assets(root, "run"))
     drop(root, files)
     return root
+
+
+def add_products(home: Path, count: int, rules: str) -> None:
+    """A loaded list of products, and more keys for the orders' feed file."""
+    (home / "feeds/products.yaml").write_text(PRODUCTS)
+    with (home / "feeds/orders.yaml").open("a") as file:
+        file.write(rules)
+    (inbox := home / "data/products/gelen").mkdir(parents=True)
+    skus = "".join(f"SKU-{10000 + number}\n" for number in range(count))
+    (inbox / "products_20260301.csv").write_text(f"sku\n{skus}")
+    timed(inbox_assets(home, "run"))
 
 
 def drop(home: Path, files: list[Path]) -> None:

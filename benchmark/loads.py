@@ -52,6 +52,26 @@ def medium(scratch: Path) -> Iterator[Row]:
     )
 
 
+def shaped(scratch: Path) -> Iterator[Row]:
+    orders = data.clean_csv(scratch / data.NAME, 2_000_000, products=100_000)
+
+    def run(rules: str) -> Cost:
+        home = data.new_home(scratch / "home", [])
+        data.add_products(home, 100_000, rules)
+        data.drop(home, [orders])
+        cost = timed(inbox_assets(home, "run"))
+        assert data.loaded_rows(home) == 2_000_000
+        return cost
+
+    c = medians(5, plain=partial(run, ""), shaped=partial(run, data.RULES))
+    yield (
+        "2 million rows with two derived columns, three rules and a lookup in 100,000 keys",
+        f"{c['shaped']}: {c['shaped'].seconds / c['plain'].seconds:.2f} × without them "
+        f"({c['plain'].seconds:.1f} s)",
+        "At most 1.3 ×; under 1 GB",
+    )
+
+
 def many_small(scratch: Path) -> Iterator[Row]:
     few, many = (
         data.many_csv(scratch / str(count), [f"orders_b{n}_20260302.csv" for n in range(count)], 50)

@@ -3,12 +3,14 @@
 import os
 from typing import TYPE_CHECKING
 
+from inbox_assets.errors import BadFile
+
 if TYPE_CHECKING:
     from dagster import Definitions
 
     from inbox_assets.orchestration.component import InboxComponent
 
-__all__ = ["InboxComponent", "build_definitions"]
+__all__ = ["BadFile", "InboxComponent", "build_definitions"]
 
 
 def build_definitions(

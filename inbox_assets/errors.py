@@ -40,18 +40,23 @@ class Disagreement(ConfigError):
 
 
 class BadFile(InboxError):
-    """The file itself is wrong: quarantine it and tell someone."""
+    """The file itself is wrong: quarantine it and tell someone.
+
+    A user's reader gives only the message: `BadFile("The trailer is missing.")`.
+    """
 
     def __init__(
         self,
         code: str,
-        message: str,
+        message: str | None = None,
         *,
         line: int | None = None,
         column: str | None = None,
         file: str | None = None,
         facts: tuple[Fact, ...] = (),
     ) -> None:
+        if message is None:
+            code, message = "bad_file", str(code)
         super().__init__(message)
         self.finding = Finding(code, message, file=file, line=line, column=column, facts=facts)
 

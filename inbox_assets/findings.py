@@ -27,6 +27,17 @@ class Side:
 
 
 @dataclass(frozen=True)
+class Unusual:
+    """A figure outside its range: `rows`, a column's `typical` value or `filled` share, or `of`."""
+
+    kind: str
+    subject: str
+    observed: float
+    least: float
+    most: float
+
+
+@dataclass(frozen=True)
 class Finding:
     """A problem as data. The message gives the cause and what to do, and never a cell value."""
 
@@ -53,7 +64,7 @@ class Finding:
         return {key: getattr(self, key) for key in keys}
 
 
-Fact = MissingColumns | tuple[Side, ...] | Finding
+Fact = MissingColumns | tuple[Side, ...] | Unusual | Finding
 """For the sender's page alone. It may hold a cell value, and is never stored."""
 
 

@@ -20,6 +20,7 @@ from inbox_assets.home.models import Model
 from inbox_assets.ledger.life import State
 from inbox_assets.loading.load import load
 from inbox_assets.loading.retries import hurry
+from inbox_assets.loading.waiting import Waiting
 from inbox_assets.modelling.plan import plan
 from inbox_assets.privacy.erase import finish_erasures
 from inbox_assets.publishing.export import export
@@ -100,10 +101,12 @@ def work(locked: LockedFeed, task: Task, first: date, last: date, done: Done) ->
     export(locked.inbox)
 
 
-def days_with_work(inbox: Inbox, name: str) -> set[date]:
+def days_with_work(inbox: Inbox, feed: Feed) -> set[date]:
     """The days that a load would act on now, or that Dagster has yet to hear of."""
-    ledger, now = inbox.ledger, inbox.clock.now()
-    days = ledger.due_days(name, now) | {day for _, day, _ in ledger.pending_events(name)}
+    ledger, now, name = inbox.ledger, inbox.clock.now(), feed.name
+    if (days := ledger.due_days(name, now)) and feed.looks_up:
+        days = {delivery.day for delivery in Waiting(inbox, feed).ready(ledger.due(name, now))}
+    days |= {day for _, day, _ in ledger.pending_events(name)}
     days |= {d.day for d in ledger.being_withdrawn(name) if d.next_try_at and d.next_try_at <= now}
     if not days and (ledger.journal(name) or any(not e.done for e in ledger.erasures(name))):
         return {ledger.day_before(name) or now.date()}

@@ -71,9 +71,10 @@ class Account:
             yield from self._unread(delivery, gaps) if gaps and delivery.rows_loaded else ()
             return
         has = Counter({slot.day: sum(slot.rows.values()) for slot in slots})
-        # Under another feed file, other rows may have been rejected.
+        # Under another feed file or lookup, other rows may have been rejected.
         unjudged = self._surroundings.closed(delivery) - has.keys()
-        unjudged |= {slot.day for slot in slots if slot.rules != self._feed.rules}
+        marks, rules = self._locked.lookups.marks, self._feed.rules
+        unjudged |= {s.day for s in slots if (s.rules, s.looked_up) != (rules, marks.on(s.day))}
         for kind, words, rows in (
             ("lost", "lacks", due - has),
             ("extra", "has too many by", has - due),

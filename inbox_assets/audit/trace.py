@@ -31,13 +31,15 @@ def trace(
         except duckdb.Error as error:
             raise ConfigError(f"--where cannot be used: {error}") from None
     deliveries = inbox.ledger.by_id(row["_delivery"] for row in rows)
-    traced = []
+    traced, (name, layer) = [], Layer.read(table)
+    derived = {c.name: c.sql for c in feed.tables[name].derived if layer == Layer.TEMIZ}
     for row in rows:
         delivery = deliveries[row["_delivery"]]
         kept = delivery.files[0].kept
         traced.append(
             {
                 "row": {name: value for name, value in row.items() if not name.startswith("_")},
+                **({"derived": derived} if derived else {}),
                 "day": row["_day"],
                 "part": row["_part"],
                 "file": row["_file"],

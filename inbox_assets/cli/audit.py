@@ -158,6 +158,8 @@ def trace(
         return
     for each in found:
         say(_cells(each["row"]))
+        for name, expression in each.get("derived", {}).items():
+            say(f"  {name} is derived, today as {' '.join(expression.split())}")
         say(
             "  {file}, line {line}: day {day}, version {version}, delivery {delivery}".format(
                 **each

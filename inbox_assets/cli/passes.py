@@ -18,6 +18,7 @@ from inbox_assets.health.after_pass import publish_health
 from inbox_assets.health.deliveries import advice_for
 from inbox_assets.health.problem import Kind, Trait
 from inbox_assets.home.inbox import Inbox
+from inbox_assets.home.lookups import looked_up
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect_all
 from inbox_assets.ledger.delivery import OPEN, Delivery
@@ -61,9 +62,11 @@ class Pass:
             self.launcher.close()
 
     def run(self, names: Sequence[str]) -> None:
-        """Scan the feeds, and load what has arrived. With no names, all of them."""
+        """Scan the feeds, and load what has arrived, after those that they look up."""
         project, feeds = self.project, []
-        for name in dict.fromkeys(names or [*project.feeds, *project.errors]):
+        named = (project.feeds[name] for name in names if name in project.feeds)
+        others = [name for feed in named for name in looked_up(feed, project.feeds.__getitem__)]
+        for name in dict.fromkeys([*others, *names] or [*project.feeds, *project.errors]):
             if name in project.errors:
                 self.errors.append(ConfigError(project.errors[name]))
             else:
@@ -71,9 +74,12 @@ class Pass:
         scans = collect_all(self.inbox, feeds, project.neighbours)
         # Dagster starts while the files hold still.
         assert self.launcher.instance
-        folders, waiting = sum(feed.source.type == "folder" for feed in feeds), []
+        first = [feed for feed in feeds if not feed.looks_up]
+        folders, waiting = sum(feed.source.type == "folder" for feed in first), []
         for feed, error in scans:
             self.errors += [type(error)(f"{feed.name}: {error}")] if error else []
+            if feed.looks_up:
+                continue
             # Folders go first, so that a server that stalls in mid-transfer holds up none of them.
             if feed.source.type == "folder":
                 self.load(feed)
@@ -82,6 +88,9 @@ class Pass:
                 waiting.append(feed)
             while waiting and not folders:
                 self.load(waiting.pop(0))
+        for name, feed in project.feeds.items():
+            if feed.looks_up and any(name == other.name for other in feeds):
+                self.load(feed)
 
     def load(self, feed: Feed) -> None:
         self._feeds.add(feed.name)

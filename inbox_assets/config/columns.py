@@ -1,14 +1,16 @@
 """A column of a table, and a field: a value that stands outside the table."""
 
 import math
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, time
 from decimal import Context, Decimal, Inexact, InvalidOperation
+from importlib import import_module
 from itertools import chain
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 from inbox_assets.config.base import KeyProblem, Many, Regex, Section
 from inbox_assets.config.time_format import fault_in
@@ -26,6 +28,8 @@ _FITS = {
     "decimal": _NUMBERS,
     "thousands": _NUMBERS,
     "unit": _NUMBERS,
+    "signs": _NUMBERS,
+    "is_": ("text",),
     "formats": _TIMES,
     "true_values": ("boolean",),
     "false_values": ("boolean",),
@@ -42,6 +46,50 @@ _EXAMPLES = {
 _THOUSANDS = ("", ".", ",", " ", "'", "’", "\u00a0", "\u202f")
 
 
+def _pairs(value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise ValueError("write each text with its value, such as {A: active, P: passive}")
+    return [*value.items()]
+
+
+def validator(name: str) -> Callable[[str], bool] | None:
+    """By one of python-stdnum's names."""
+    if not re.fullmatch(r"([a-z]{2}_?\.|iso\d+\.)?[a-z][a-z0-9_]*", name):
+        return None
+    try:
+        # India's and Iceland's codes are words of Python.
+        module = import_module("stdnum." + re.sub(r"^(in|is)\.", r"\1_.", name))
+    except ImportError:
+        return None
+    return getattr(module, "is_valid", None)
+
+
+class Signs(Section):
+    minus: Many[str] = ()
+    plus: Many[str] = ()
+
+    @property
+    def words(self) -> tuple[tuple[str, bool], ...]:
+        """The longest first, each with whether it makes a number negative."""
+        ordered = sorted((*self.minus, *self.plus), key=len, reverse=True)
+        return tuple((word.strip(), word in self.minus) for word in ordered)
+
+    def problems(self) -> Iterator[KeyProblem]:
+        if not self.minus:
+            yield KeyProblem("needs `minus`: the words that make a number negative")
+        minus = {word.casefold() for word in self.minus}
+        for key, words in (("minus", self.minus), ("plus", self.plus)):
+            for index, word in enumerate(words):
+                if not word.strip(".,+-()' ") or re.search(r"\d", word):
+                    yield KeyProblem(f'"{word}" would be part of the number', key, index)
+                if key == "plus" and word.casefold() in minus:
+                    yield KeyProblem(f'"{word}" is in `minus` too', key, index)
+
+
+# As pairs, so that a column can be hashed.
+Map = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_pairs), PlainSerializer(dict)]
+
+
 class Column(Section):
     name: str = Field(min_length=1)
     type: ColumnType = "text"
@@ -56,8 +104,12 @@ class Column(Section):
     max: str | None = None
     allowed: Many[str] | None = None
     pattern: Regex | None = None
+    is_: Annotated[str | None, Field(alias="is")] = None
 
     # How values are written.
+    fill: Literal["down"] | None = None
+    map: Map | None = None
+    signs: Signs | None = None
     scale: int = Field(2, ge=0, le=37)
     precision: int | None = Field(None, ge=1, le=38)
     implied_decimals: bool = False
@@ -128,7 +180,7 @@ class Column(Section):
                 yield KeyProblem(
                     f"does not apply to a column of type {self.type}; remove it, or set `type` "
                     f"to {' or '.join(types)}",
-                    key,
+                    key.rstrip("_"),
                 )
 
     def _bad_spellings(self) -> Iterator[KeyProblem]:
@@ -143,6 +195,10 @@ class Column(Section):
         for index, unit in enumerate(self.unit):
             if not unit.strip("0123456789.,+-()' "):
                 yield KeyProblem(f'"{unit}" would be part of the number', "unit", index)
+        signs = {word.casefold() for word, _ in self.signs.words} if self.signs else ()
+        for index, unit in enumerate(self.unit):
+            if unit.casefold() in signs:
+                yield KeyProblem(f'"{unit}" is in `signs`; take it out here', "unit", index)
         true = {word.casefold() for word in self.true_values}
         for index, word in enumerate(self.false_values):
             if word.casefold() in true:
@@ -151,8 +207,16 @@ class Column(Section):
     def _bad_rules(self) -> Iterator[KeyProblem]:
         if self.allowed == ():
             yield KeyProblem("must not be empty", "allowed")
+        if self.map == ():
+            yield KeyProblem("must not be empty", "map")
+        if any(not sent.strip() for sent, _ in self.map or ()):
+            yield KeyProblem("never sees an empty cell; use `coalesce` in a derived column", "map")
+        if self.is_ is not None and not validator(self.is_):
+            reason = f'python-stdnum knows no "{self.is_}"; write it like iban, ean or tr.vkn'
+            yield KeyProblem(reason, "is")
         stated: dict[tuple[str | int, ...], str | None] = {("min",): self.min, ("max",): self.max}
         stated |= {("allowed", index): text for index, text in enumerate(self.allowed or ())}
+        stated |= {("map", sent): text or None for sent, text in self.map or ()}
         for path, text in stated.items():
             try:
                 if text is not None:
@@ -169,3 +233,8 @@ class Column(Section):
 
 class FieldSpec(Column):
     """Here `pattern` finds the line, and its first group is the value."""
+
+    def problems(self) -> Iterator[KeyProblem]:
+        if self.fill:
+            yield KeyProblem("does not apply to a field, which has no row above it", "fill")
+        yield from super().problems()

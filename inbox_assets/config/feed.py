@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +13,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, InstanceOf
 
-from inbox_assets.config.base import Locale, Section, TimeZone
+from inbox_assets.config.base import Locale, Section, TimeZone, local_file
+from inbox_assets.config.calendar import is_holiday
 from inbox_assets.config.columns import Column, FieldSpec
 from inbox_assets.config.expect import Expect
+from inbox_assets.config.expressions import Derived
 from inbox_assets.config.files import Files
 from inbox_assets.config.format import Format
 from inbox_assets.config.keep import Keep
@@ -22,12 +26,12 @@ from inbox_assets.config.limits import Limits
 from inbox_assets.config.settings import Settings
 from inbox_assets.config.source import SourceConfig
 from inbox_assets.config.table import Table
-from inbox_assets.config.yaml_file import YamlFile, read_text
+from inbox_assets.config.yaml_file import KeyPath, YamlFile, read_text
 from inbox_assets.errors import ConfigError
 
 RESERVED = ("inbox", "models", "warehouse", "main", "temp", "system", "information_schema")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-_TABLE_KEYS = ("columns", "key", "gates", "summary")
+_TABLE_KEYS = ("columns", "derived", "rules", "key", "gates", "summary")
 
 
 class _Head(Section):
@@ -86,7 +90,27 @@ class Feed(_Head):
         """Changes only with what shapes the rows, so a new comment makes no day stale."""
         keys = ("format", "fields", "tables", *_TABLE_KEYS)
         shaping = {key: self.file.data[key] for key in keys if key in self.file.data}
-        return _digest([shaping, self.timezone, self.locale, self.files.day_from])
+        return _digest([shaping, self.timezone, self.locale, self.files.day_from, *self._code()])
+
+    def _code(self) -> Iterator[str]:
+        """The user's reader, if there is one."""
+        if self.format.reader:
+            with suppress(OSError):
+                code = local_file(self.root, self.format.reader_file).read_bytes()
+                yield hashlib.sha256(code).hexdigest()
+
+    @property
+    def looks_up(self) -> list[str]:
+        """The feeds that its rules name."""
+        rules = (rule for table in self.tables.values() for rule in table.rules)
+        return [*dict.fromkeys(rule.feed for rule in rules if rule.in_)]
+
+    def is_holiday(self, day: date) -> bool:
+        return bool(self.expect and is_holiday(day, self.expect.holidays))
+
+    def error(self, table: str, key: KeyPath, message: str) -> ConfigError:
+        """At one of a table's keys."""
+        return self.file.error(("tables", table, *key) if table else key, message)
 
     @cached_property
     def naming(self) -> str:
@@ -104,7 +128,20 @@ class Feed(_Head):
         own = {
             (c.name, c.type, c.formats, c.type == "timestamp" and self.timezone) for c in columns
         }
-        return _digest([sorted(own), self.locale, self.by_instants])
+        shaped = [
+            (
+                column.name,
+                column.type,
+                column.formats,
+                getattr(column, "sql", column.map),
+                column.fill,
+            )
+            for table in self.tables.values()
+            for sources in [table.sources(files.day_from)]
+            for column in sources
+            if len(sources) > 1 or isinstance(column, Derived) or column.map or column.fill
+        ]
+        return _digest([sorted(own), self.locale, self.by_instants, *shaped])
 
     @cached_property
     def by_instants(self) -> bool:
@@ -173,7 +210,10 @@ def _tables(file: YamlFile, head: _Head) -> dict[str, Table]:
         if (twin := next(n for n in head.tables if n.lower() == name.lower())) != name:
             reason = f'differs from "{twin}" only in letter case, which SQL ignores; rename one'
             raise file.error(("tables", name), reason)
+    companion = head.files.companion
+    fields = [*head.fields.values(), *(companion.columns if companion else ())]
     tables = head.tables or {"": file.parse(Table, own)}
+    tables = {name: table.with_personal(fields) for name, table in tables.items()}
     if head.files.day_from:
         for table in tables.values():
             for problem in table.not_a_day(head.files.day_from, "files", "day_from"):

@@ -1,6 +1,7 @@
 """The `format` section: what the user states about a file, over what the file suggests."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -52,7 +53,8 @@ class Pgp(Section):
 
 
 class Format(Section):
-    type: Literal["csv", "excel", "xml", "json", "jsonl", "fixed"] | None = None
+    type: Literal["csv", "excel", "xml", "json", "jsonl", "fixed", "python"] | None = None
+    reader: str | None = None
 
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
@@ -72,7 +74,18 @@ class Format(Section):
     json_schema: str | None = None
     pgp: Pgp | None = None
 
+    @property
+    def reader_file(self) -> str:
+        return (self.reader or "").rpartition(":")[0]
+
     def problems(self) -> Iterator[KeyProblem]:
+        example = "such as `readers/acme.py:rows`"
+        if self.type == "python" and not self.reader:
+            yield KeyProblem(f"needs `reader`, {example}", "type")
+        if self.reader and self.type != "python":
+            yield KeyProblem("goes with `type: python`", "reader")
+        if self.reader and not re.fullmatch(r".+\.py:\w+", self.reader):
+            yield KeyProblem(f"must name a file and a function, {example}", "reader")
         if self.delimiter == ('"' if self.quote is None else self.quote):
             yield KeyProblem("must differ from `quote`", "delimiter")
         if self.decimal and self.decimal == self.thousands:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from inbox_assets.config.base import KeyProblem, Many, Section, Share, share
 from inbox_assets.findings import Severity
@@ -81,6 +81,19 @@ class TotalsGate(Gate):
         return {"equations": value} if isinstance(value, str | list) else value
 
 
+class UsualGate(Gate):
+    severity: Severity = "warn"
+    of: Many[str] = ()
+    """Measures to learn, beside the figures that it always does."""
+
+
+def _switched(value: Any) -> Any:
+    return {"true": {}, "false": None}.get(str(value).lower(), value)
+
+
+GATE_NAMES = ("schema", "rows", "rejected", "shrink", "change", "day", "totals", "usual")
+
+
 class Gates(Section):
     rows: RowsGate = Field(default_factory=RowsGate)
     rejected: RejectedGate = Field(default_factory=RejectedGate)
@@ -88,12 +101,12 @@ class Gates(Section):
     change: Many[ChangeGate] = ()
     day: DayGate | None = None
     totals: TotalsGate | None = None
+    usual: Annotated[UsualGate | None, BeforeValidator(_switched)] = None
 
     @property
     def names(self) -> tuple[str, ...]:
         """The gates in use, in the order in which they are shown."""
-        optional = [name for name in ("change", "day", "totals") if getattr(self, name)]
-        return ("schema", "rows", "rejected", "shrink", *optional)
+        return tuple(name for name in GATE_NAMES if getattr(self, name, True))
 
 
 class Summary(Section):

@@ -1,16 +1,21 @@
-"""One table of a feed: its columns, key, gates and summary."""
+"""One table of a feed: its columns, rules, key, gates and summary."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import Self
 
 from pydantic import Field
 
 from inbox_assets.config.base import KeyProblem, Many, Regex, Section, fold
 from inbox_assets.config.columns import Column
-from inbox_assets.config.gates import Gates, Summary
+from inbox_assets.config.expressions import Derived, Rule, named_in
+from inbox_assets.config.gates import GATE_NAMES, Gates, Summary
 
 
 class Table(Section):
     columns: tuple[Column, ...] = Field(min_length=1)
+    """Those that the file has."""
+    derived: tuple[Derived, ...] = ()
+    rules: tuple[Rule, ...] = ()
     key: Many[str] = ()
     gates: Gates = Field(default_factory=Gates)
     summary: Summary = Field(default_factory=Summary)
@@ -21,21 +26,79 @@ class Table(Section):
     record: str | None = None
 
     @property
+    def typed(self) -> tuple[Column, ...]:
+        """The columns of `temiz`."""
+        return (*self.columns, *self.derived)
+
+    @property
     def names(self) -> list[str]:
+        return [column.name for column in self.typed]
+
+    @property
+    def sent(self) -> list[str]:
+        """The names of the columns of `ham`."""
         return [column.name for column in self.columns]
 
+    @property
+    def filled(self) -> list[str]:
+        return [column.name for column in self.columns if column.fill]
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return (*self.gates.names, *(rule.name for rule in self.rules))
+
     def column(self, name: str) -> Column:
-        return self.columns[self.names.index(name)]
+        return self.typed[self.names.index(name)]
+
+    def rule(self, name: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.name == name), None)
+
+    def reads(self, rule: Rule) -> list[str]:
+        return list(rule.columns) or named_in(rule.sql or "", self.names)
+
+    def sources(self, name: str) -> list[Column]:
+        """A column, and all that it is derived from."""
+        wanted = {name}
+        for column in reversed(self.derived):
+            if column.name in wanted:
+                wanted.update(named_in(column.sql, self.names))
+        return [column for column in self.typed if column.name in wanted]
+
+    def cells_behind(self, names: Collection[str]) -> list[str]:
+        """The sent columns that these are, or are derived from."""
+        sources = {column.name for name in names for column in self.sources(name)}
+        return [name for name in self.sent if name in sources]
+
+    def derived_from(self, columns: Collection[str], fields: Collection[str]) -> list[str]:
+        """Directly, or through other derived columns."""
+        found: list[str] = []
+        for column in self.derived:
+            sql = column.sql
+            if named_in(sql, [*columns, *found]) or named_in(sql, fields, fields=True):
+                found.append(column.name)
+        return found
+
+    def with_personal(self, fields: Sequence[Column]) -> Self:
+        """What is derived from a personal column or field is personal."""
+        names = self.derived_from(
+            *([c.name for c in of if c.personal] for of in (self.typed, fields))
+        )
+        marked = (
+            c.model_copy(update={"personal": c.personal or c.name in names}) for c in self.derived
+        )
+        return self.model_copy(update={"derived": tuple(marked)}) if names else self
 
     def problems(self) -> Iterator[KeyProblem]:
         owners: dict[str, int] = {}
-        for index, column in enumerate(self.columns):
+        for index, column in enumerate(self.typed):
             for name in (column.name, *column.aliases):
                 # Symbols tell `Rate %` from `Rate #`, so only case and spacing make a clash here.
                 owner = owners.setdefault("".join(name.casefold().split()), index)
                 if owner != index:
-                    other = self.columns[owner].name
-                    yield KeyProblem(f'"{name}" already names column "{other}"', "columns", index)
+                    sent, other = len(self.columns), self.typed[owner].name
+                    at = ("columns", index) if index < sent else ("derived", index - sent)
+                    yield KeyProblem(f'"{name}" already names column "{other}"', *at)
+        yield from self._bad_rules()
         for index, name in enumerate(self.key):
             yield from self._unknown(name, "key", index, also=("_part", "_day"))
         if self.key and not set(self.key) & set(self.names):
@@ -50,6 +113,16 @@ class Table(Section):
             taken.append(name.casefold())
         if self.gates.day:
             yield from self.not_a_day(self.gates.day.column, "gates", "day")
+
+    def _bad_rules(self) -> Iterator[KeyProblem]:
+        taken = {*GATE_NAMES}
+        for index, rule in enumerate(self.rules):
+            if rule.name.lower() in taken:
+                reason = "is the name of a gate or of another rule; choose another"
+                yield KeyProblem(reason, "rules", index, "name")
+            taken.add(rule.name.lower())
+            for at, name in enumerate(rule.columns):
+                yield from self._unknown(name, "rules", index, "columns", at)
 
     def not_a_day(self, name: str, *path: str) -> Iterator[KeyProblem]:
         yield from self._unknown(name, *path)

@@ -142,7 +142,8 @@ def _keys(section: type[BaseModel], path: KeyPath) -> list[str]:
     for step in path:
         if isinstance(step, str) and step in section.model_fields:
             section = _section_in(section.model_fields[step].annotation) or section
-    return [*section.model_fields, *getattr(section, "also_known", ())]
+    keys = (field.alias or name for name, field in section.model_fields.items())
+    return [*keys, *getattr(section, "also_known", ())]
 
 
 def _section_in(annotation: Any) -> type[BaseModel] | None:

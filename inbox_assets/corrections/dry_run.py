@@ -27,6 +27,7 @@ from inbox_assets.loading.judging import judge
 from inbox_assets.loading.standing import Around, Comparison, as_read
 from inbox_assets.publishing.decision import Decision
 from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.lookups import Lookups
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
 from inbox_assets.warehouse import sql
@@ -43,7 +44,8 @@ def dry_reader(feed: Feed, inbox: Inbox | None, today: date) -> Iterator[Reader]
     """A reader whose spools are outside the home, and gone afterwards."""
     with tempfile.TemporaryDirectory(prefix="inbox-assets-") as scratch:
         engine = Engine(sql.connect, feed.timezone, Path(scratch))
-        yield Reader(feed, Path(scratch), today, engine, Erased.of(inbox, feed) if inbox else None)
+        known = (Erased.of(inbox, feed), Lookups(inbox, feed, engine)) if inbox else (None, None)
+        yield Reader(feed, Path(scratch), today, engine, *known)
 
 
 def check_file(

@@ -44,6 +44,7 @@ class Rebuilder:
     ) -> Reread | None:
         """As a delivery for `day`. None where neither its file nor any raw row is left."""
         locked, dated = self._locked, replace(delivery, day=day)
+        locked.lookups.require()
         if paths := archived(locked.inbox, delivery):
             reading = locked.reader.read_files(Origin.of(dated), paths)
         elif slots:
@@ -58,6 +59,7 @@ class Rebuilder:
         judged = judge(locked.gatekeeper, delivery, reading, context, as_before)
         counts = judged.counts
         if not whole:
+            judged = replace(judged, figures=delivery.figures)
             counts = {name: getattr(delivery, name) for name in counts}
         elif not paths:
             erased = delivery.rows_erased or 0

@@ -30,6 +30,8 @@ class Sample:
 
 def samples(today: date) -> Iterator[Sample]:
     days = [today - timedelta(days=back) for back in range(DAYS, 0, -1)]
+    branches = "branch,status\n" + "".join(f"{branch},A\n" for branch in _CITIES)
+    yield Sample("branches", f"branches_{days[0]:%Y%m%d}.csv", branches.encode())
     yield from _orders(days)
     yield from _statements(days)
     yield from _stock(days)
@@ -39,7 +41,7 @@ def samples(today: date) -> Iterator[Sample]:
 def _sales(branch: str, day: date) -> tuple[Row, ...]:
     chance = random.Random(f"{branch}{day}")
     first = day.toordinal() * 1000 + 300 * list(_CITIES).index(branch)
-    count = chance.randint(60, 90) + (40 if day.weekday() >= 5 else 0)
+    count = chance.randint(70, 80) + (40 if day.weekday() >= 5 else 0)
     return tuple(
         (
             first + number,
@@ -94,6 +96,8 @@ def _orders(days: list[date]) -> Iterator[Sample]:
                         (*row[:3], "#DEĞER!") if n % 9 == 4 else row for n, row in enumerate(rows)
                     )
                     yield Sample("orders", name, _order_file(branch, day, bad))
+                case 18, "ankara":  # half of its rows, which `usual` notices
+                    yield Sample("orders", name, _order_file(branch, day, rows[: len(rows) // 2]))
                 case 20, "bursa":  # late
                     pass
                 case _:

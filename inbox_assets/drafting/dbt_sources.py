@@ -45,7 +45,7 @@ def _tables(feed: Feed) -> Iterator[dict[str, Any]]:
 
 
 def _columns(table: Table) -> list[dict[str, Any]]:
-    return [_named(column.name, column.description) for column in table.columns]
+    return [_named(column.name, column.description) for column in table.typed]
 
 
 def _summary(table: Table) -> list[dict[str, Any]]:

@@ -110,6 +110,8 @@ def _table(table: DraftTable, indent: str) -> Iterator[str]:
         yield f"{indent}key: {_flow(table.key)}"
     elif table.likely_key:
         yield f"{indent}# key: {_flow([table.likely_key])}  # unique in every sample"
+    yield f"{indent}gates:"
+    yield f"{indent}  usual: true  # warns of a file that is unlike the earlier ones"
 
 
 def _checks(notes: list[str], indent: str) -> Iterator[str]:

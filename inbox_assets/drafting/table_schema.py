@@ -166,14 +166,16 @@ def schema_of(feed: Feed, table_name: str) -> dict[str, Any]:
     table = feed.tables[table_name]
     schema: dict[str, Any] = {"description": feed.description} if feed.description else {}
     schema["fields"] = [_field(column, feed) for column in table.columns]
-    if key := [name for name in table.key if name in table.names]:
+    if (key := [name for name in table.key if name in table.names]) and {*key} <= {*table.sent}:
         schema["primaryKey"] = key
     schema["missingValues"] = ["", *feed.format.missing]
     return schema
 
 
 def _field(column: Column, feed: Feed) -> dict[str, Any]:
-    keys = column.model_dump(mode="json", exclude_defaults=True, exclude={"name", "type"})
+    keys = column.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude={"name", "type"}
+    )
     field: dict[str, Any] = {"name": column.name, "type": _THEIR_TYPES[column.type]}
     if column.type in ("integer", "decimal", "float"):
         keys = feed.format.model_dump(include={"decimal", "thousands"}, exclude_none=True) | keys

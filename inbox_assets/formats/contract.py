@@ -67,6 +67,8 @@ class Batch:
     They are spelled plainly (`1234.5`, `2026-12-31 10:00:00`, `true`) whatever the feed's locale,
     marks and formats: a workbook's numbers and dates, and JSON's numbers.
     """
+    above: Mapping[str, pa.Array] = field(default_factory=dict)
+    """No reader sets it. By column with `fill`, what each empty cell takes; null in the others."""
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,14 @@ _READERS = {
     "xml": "tree.xml_reader:read_xml",
     "json": "tree.json_reader:read_json",
     "jsonl": "tree.json_reader:read_json",
+    "python": "python:read_python",
 }
 """Each is imported when a file needs it."""
 
 
 def read(path: Path, request: Request, notes: Notes) -> Iterator[Batch]:
     """Read one unwrapped file. This is a `Reader`."""
-    kind = _type(sniff(path), path, request)
+    kind = "python" if request.format.reader else _type(sniff(path), path, request)
     notes.detected["type"] = kind
     reader: Reader = resolve_name(f"inbox_assets.formats.{_READERS[kind]}")
     yield from reader(path, request, notes)

@@ -32,9 +32,9 @@ def movement(
     return verdict("change", table, gate, fault, after, least, most)
 
 
-def measure(engine: Engine, gate: ChangeGate, rows: Rows, *place: str | date) -> Decimal:
+def measure(engine: Engine, of: str, rows: Rows, *place: str | date) -> Decimal:
     """Over all the rows, or those of a part and a day."""
-    query = f"select coalesce(({gate.of}), 0) as value, count(*) from rows"
+    query = f"select coalesce(({of}), 0) as value, count(*) from rows"
     where = " where _part::varchar = $part and _day = $day" if place else ""
     result: pa.Table = engine.query(
         query + where, dict(zip(("part", "day"), place, strict=False)), rows=rows
@@ -51,10 +51,10 @@ def day_by_day(
     """The verdict on its first day that fails, else on its last."""
     days, part = reading.days, reading.origin.part
     since, stored = history.rows_before(rows.name, part, days[0]) or (days[0], None)
-    before = measure(engine, gate, stored, part, since) if stored else None
+    before = measure(engine, gate.of, stored, part, since) if stored else None
     said = verdict("change", rows.name, gate, "")
     for day in (day for day in days if len(days) == 1 or rows.good[day]):
-        after = measure(engine, gate, rows.temiz, part, day)
+        after = measure(engine, gate.of, rows.temiz, part, day)
         if not (said := movement(before, after, since, gate, rows.name)).passed:
             break
         since, before = day, after

@@ -1,21 +1,7 @@
-"""What an expression in a feed file reads, and where it is written."""
+"""What an expression in a feed file reads."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from inbox_assets.config.feed import Feed
 from inbox_assets.config.table import Table
-from inbox_assets.warehouse.engine import BadExpression, Engine, nodes
-
-
-@contextmanager
-def blaming(feed: Feed, table: str, *key: str | int) -> Iterator[None]:
-    """Turns a failed expression into an error at its line of the feed file."""
-    try:
-        yield
-    except BadExpression as error:
-        path = ("tables", table, *key) if table else key
-        raise feed.file.error(path, f"cannot be computed: {error}") from None
+from inbox_assets.warehouse.engine import Engine, nodes
 
 
 def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
@@ -29,7 +15,7 @@ def inputs(engine: Engine, table: Table, expression: str) -> list[str]:
 
 def is_personal(engine: Engine, table: Table, expression: str) -> bool:
     """Whether its result could give away a cell: it must then stay out of messages and events."""
-    if not any(column.personal for column in table.columns):
+    if not any(column.personal for column in table.typed):
         return False
     counts = expression.lower().lstrip().startswith("count(") and expression.count("(") == 1
     return not counts and any(table.column(n).personal for n in inputs(engine, table, expression))

@@ -8,17 +8,19 @@ import pyarrow as pa
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.gates import TotalsGate
 from inbox_assets.findings import Side, Verdict
-from inbox_assets.gates import change, totals
+from inbox_assets.gates import change, totals, usual
 from inbox_assets.gates.day import own_day
-from inbox_assets.gates.expressions import blaming, inputs, is_personal
+from inbox_assets.gates.expressions import inputs, is_personal
 from inbox_assets.gates.history import History
 from inbox_assets.gates.rejected import rejected_count
 from inbox_assets.gates.rows import row_count
+from inbox_assets.gates.rules import rule_verdict
 from inbox_assets.gates.verdicts import verdict
 from inbox_assets.reading import schemas
+from inbox_assets.reading.expressions import blaming
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reading.table_pass import TablePass
-from inbox_assets.warehouse.engine import Engine, Rows
+from inbox_assets.warehouse.engine import BadExpression, Engine, Rows
 from inbox_assets.words import counted
 
 
@@ -30,6 +32,8 @@ class Context:
     knows_day: bool = True
     may_wait: bool = False
     """Whether another delivery of its part is still to be loaded."""
+    figures: dict[str, float] | None = None
+    """Its own, if `usual` is to judge them."""
 
 
 class NotYet(Exception):
@@ -47,9 +51,14 @@ class Gatekeeper:
             empty = schemas.temiz(table).empty_table()
             for gate in table.gates.change:
                 with blaming(feed, name, "gates", "change"):
-                    change.measure(engine, gate, empty)
+                    change.measure(engine, gate.of, empty)
                     if is_personal(engine, table, gate.of):
                         self._personal.add((name, gate.of))
+            for text in table.gates.usual.of if table.gates.usual else ():
+                with blaming(feed, name, "gates", "usual", "of"):
+                    change.measure(engine, text, empty)
+                    if is_personal(engine, table, text):
+                        raise BadExpression("it reads a personal column, and its values are kept")
             for text in table.gates.totals.equations if table.gates.totals else ():
                 with blaming(feed, name, "gates", "totals"):
                     equation = totals.parse(
@@ -65,6 +74,14 @@ class Gatekeeper:
     @property
     def looks_back(self) -> bool:
         return any(e.looks_back for equations in self._equations.values() for e in equations)
+
+    def figures(self, reading: Reading) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for name, rows in reading.tables.items():
+            if gate := rows.table.gates.usual:
+                with blaming(self._feed, name, "gates", "usual", "of"):
+                    found |= usual.figures(self._engine, reading, rows, gate)
+        return found
 
     def judge(self, reading: Reading, context: Context) -> list[Verdict]:
         verdicts = [
@@ -85,6 +102,7 @@ class Gatekeeper:
         gates, name = rows.table.gates, rows.name
         yield row_count(rows.rows_read, gates.rows, name)
         yield (rejected := rejected_count(rows.rows_rejected, rows.rows_read, gates.rejected, name))
+        yield from (rule_verdict(r, rows, rejected) for r in rows.table.rules)
         if gates.day and context.knows_day:
             yield own_day(reading, rows, gates.day)
         # Where too many rows are rejected, the gates that add up good rows would only echo it.
@@ -101,6 +119,9 @@ class Gatekeeper:
         if gates.totals and not reading.field_faults:
             with blaming(self._feed, name, "gates", "totals"):
                 yield self._totals(reading, rows, gates.totals, context)
+        if gates.usual and context.history and context.figures:
+            past = context.history.figures_before(reading.origin.part, reading.days[-1])
+            yield usual.Usual(self._feed, reading, rows, past).verdict(gates.usual, context.figures)
 
     def _totals(
         self, reading: Reading, rows: TablePass, gate: TotalsGate, context: Context

@@ -1,5 +1,6 @@
 """What a part held before a day: for the gates that look back."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from inbox_assets.config.feed import Feed
@@ -7,6 +8,14 @@ from inbox_assets.config.layers import Layer
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.storage.table import StoredTable
 from inbox_assets.warehouse.store import Stored
+
+HISTORY = 100
+"""The deliveries that `usual` learns from: enough for three ends of a month."""
+Past = Sequence[tuple[date, Mapping[str, float]]]
+
+
+def rows_figure(table: str) -> str:
+    return f"{table}/rows/"
 
 
 class History:
@@ -30,3 +39,13 @@ class History:
             if (row := batch["_delivery"].index(slot.delivery).as_py()) >= 0:
                 return dict(batch.slice(row, 1).to_pylist()[0])
         return None
+
+    def figures_before(self, part: str, day: date) -> Past:
+        """Without holidays. One from before the gate was switched on has only its rows."""
+        feed, by_day = self._feed, {}
+        for first, last, rows, own in self._inbox.ledger.figures_before(
+            feed.name, part, day, HISTORY
+        ):
+            if not feed.is_holiday(last):
+                by_day[last] = own or {rows_figure(""): rows / ((last - first).days + 1)}
+        return [*by_day.items()]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.findings import Severity, Verdict, blocked
@@ -14,6 +15,8 @@ from inbox_assets.loading.evidence import WARNINGS
 from inbox_assets.words import at_most
 
 _SHOWN = 10
+FIGURES = ("observed", "expected_min", "expected_max")
+_REMARKS = ("undeclared_column", "unread_member", "other_sheet", "other_records", "signs_as_unit")
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,30 @@ def day_report(inbox: Inbox, feed: Feed, day: date, held: list[Delivery]) -> Day
         said[table, "rejected"].append(Verdict("rejected", False, warning.message, "warn", table))
     # Where nothing could be read, the other gates have had nothing to judge.
     unread = bool(held) and not slots
+    plotted = any(table.gates.usual for table in feed.tables.values())
+    judged = [*held, *ledger.current(feed.name, day, day)] if plotted else []
     checks = [
-        _together(table, gate, said[table, gate], _severity(feed, table, gate))
+        _with_rows(_together(table, gate, said[table, gate], _severity(feed, table, gate)), judged)
         for table, declared in feed.tables.items()
-        for gate in declared.gates.names
+        for gate in declared.checks
         if said[table, gate] or not unread
     ]
     return DayReport(known, slots, {id: d.name for id, d in ledger.by_id(ids).items()}, checks)
+
+
+def _with_rows(check: Verdict, deliveries: list[Delivery]) -> Verdict:
+    """For `usual`: the rows of each part's latest delivery, and their ranges, added up."""
+    own = {
+        delivery.part: verdict
+        for delivery in sorted(deliveries if check.gate == "usual" else (), key=lambda d: d.id)
+        for verdict in delivery.outcome.verdicts
+        if (verdict.gate, verdict.table) == (check.gate, check.table)
+    }
+    sums: dict[str, Any] = {}
+    for name in FIGURES:
+        if own and None not in (figures := [getattr(verdict, name) for verdict in own.values()]):
+            sums[name] = sum(figures)
+    return replace(check, **sums)
 
 
 def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
@@ -61,7 +81,7 @@ def _remarks(feed: Feed, delivery: Delivery) -> list[Verdict]:
     remarks = [
         Verdict("schema", True, finding.message, "warn", first)
         for finding in delivery.outcome.findings
-        if finding.code in ("undeclared_column", "unread_member", "other_sheet", "other_records")
+        if finding.code in _REMARKS
     ]
     remarks += [
         Verdict("shrink", False, finding.message, "warn", first)
@@ -83,6 +103,8 @@ def _words(delivery: Delivery, verdict: Verdict) -> str:
 
 
 def _severity(feed: Feed, table: str, gate: str) -> Severity:
+    if rule := feed.tables[table].rule(gate):
+        return rule.severity
     gates = feed.tables[table].gates
     declared = (
         () if gate == "schema" else gates.change if gate == "change" else [getattr(gates, gate)]

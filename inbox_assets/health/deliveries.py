@@ -9,12 +9,14 @@ from typing import Any
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
+from inbox_assets.findings import Severity
 from inbox_assets.health.problem import Kind, Problem
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.intake.naming import rollback_command
 from inbox_assets.ledger.delivery import TRIES, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import SeenFile
+from inbox_assets.loading.waiting import Waiting
 from inbox_assets.reading.findings import reason
 from inbox_assets.words import counted, listed, printable, rows_of_days
 
@@ -91,15 +93,29 @@ def held_back(feed: Feed, held: Sequence[Delivery]) -> Iterator[Problem]:
 
 
 def unfinished(inbox: Inbox, feed: Feed, now: datetime) -> Iterator[Problem]:
-    for delivery in inbox.ledger.open(feed.name):
+    open = inbox.ledger.open(feed.name)
+    waiting = Waiting(inbox, feed) if open and feed.looks_up else None
+    for delivery in open:
+        since = delivery.next_try_at or delivery.arrived_at
         about, why = _about(feed, delivery), delivery.reason or "It was interrupted."
         again = f"To try at once: inbox-assets run {feed.name}"
-        if delivery.attempts >= TRIES and (
+        if waiting and (wait := waiting.why(delivery)):
+            grave = now >= max(since + _STUCK_AFTER, wait.until or since)
+            severity: Severity = "error" if grave else "warn"
+            yield Problem(
+                Kind.LOOKUP,
+                message=wait.message,
+                advice=wait.advice,
+                severity=severity,
+                alerts=grave,
+                **about,
+            )
+        elif delivery.attempts >= TRIES and (
             delivery.state == State.FAILED or delivery.attempts > TRIES
         ):
             message = f"It has failed {delivery.attempts} times, and is tried hourly. {why}"
             yield Problem(Kind.EXHAUSTED, message=message, advice=again, **about)
-        elif now - (delivery.next_try_at or delivery.arrived_at) > _STUCK_AFTER:
+        elif now - max([since, *(waiting.changed_at if waiting else ())]) > _STUCK_AFTER:
             message = (
                 f"It has been {delivery.state} for over 30 minutes. Is `serve` or cron running?"
             )

@@ -41,6 +41,7 @@ class Kind(StrEnum):
     CHECK = "check", "a check failed", Trait.HELD
     WAITING = "waiting", "a file is left waiting", Trait.LEFT
     ARRIVING = "arriving", "a file is arriving", Trait.LEFT
+    LOOKUP = "waits_for_lookup", "a delivery waits for a feed that it looks up", Trait.LEFT
     RETRYING = "retrying", "a delivery will be tried again", Trait.BRIEF
     EXHAUSTED = "exhausted", "a delivery keeps failing", Trait.OURS
     STUCK = "stuck", "a delivery is stuck", Trait.OURS
@@ -55,7 +56,7 @@ class Kind(StrEnum):
     ORPHAN = "orphan", "a feed has no file"
     UNWATCHED = "unwatched", "files wait in an inbox that no feed has"
     TOO_OLD = "too_old", "files from before the start are left", Trait.LEFT
-    STALE = "stale", "days were built under an older feed file"
+    STALE = "stale", "days were built under an older feed file or lookup"
     RUN = "run", "a run failed", Trait.OURS
     ALERTS = "alerts", "alerts cannot be sent", Trait.OURS
 

@@ -15,7 +15,8 @@ from inbox_assets.intake.connection import Connection
 from inbox_assets.intake.scan import peek
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.ledger.records import Day
-from inbox_assets.words import backfill_command, counted, quoted
+from inbox_assets.reading.lookups import outdated_days
+from inbox_assets.words import backfill_command, counted, days_named, quoted
 
 _RECENT = timedelta(days=3)
 
@@ -131,6 +132,13 @@ def _of_days(inbox: Inbox, feed: Feed, days: dict[date, Day]) -> Iterator[Proble
         message = f"Built under an older feed file: {counted(len(stale), 'day')}, {span}.{moves}"
         advice = f"To rebuild: {backfill_command(feed.name, stale)}"
         yield Problem(Kind.STALE, feed.name, "", message, advice, "warn", alerts=False)
+    if outdated := outdated_days(inbox.ledger, feed) - stale:
+        message = (
+            f"Checked against {' and '.join(feed.looks_up)} before a change there: "
+            f"{counted(len(outdated), 'day')}, {days_named(outdated)}."
+        )
+        advice = f"To rebuild: {backfill_command(feed.name, outdated)}"
+        yield Problem(Kind.STALE, feed.name, "lookup", message, advice, "warn", alerts=False)
     for day, known in days.items():
         if known.unread and day in stale:
             message = (

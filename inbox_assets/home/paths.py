@@ -101,6 +101,7 @@ class Home:
     def stamp(self) -> str:
         """Changes when the home is moved, or any file that describes it is edited."""
         files = [self.root / "inbox.yaml", *self.root.glob("feeds/*"), *self.root.glob("models/*")]
+        files += self.root.glob("readers/**/*.py")
         digest = hashlib.sha256(os.fsencode(self.root))
         for path in sorted(files):
             with suppress(OSError):

@@ -42,7 +42,22 @@ class Project:
                 if isinstance(error.__context__, OSError):
                     # The file may be readable next time with no edit, so nothing may rest on this.
                     project.stamp = ""
+        project._order_by_lookups()
         return project
+
+    def _order_by_lookups(self) -> None:
+        if not any(feed.looks_up for feed in self.feeds.values()):
+            return
+        from inbox_assets.home.lookups import looked_up
+
+        ordered: dict[str, Feed] = {}
+        errors = {}
+        for name, feed in self.feeds.items():
+            try:
+                ordered |= looked_up(feed, self.feed) | {name: feed}
+            except ConfigError as error:
+                errors[name] = str(error)
+        self.feeds, self.errors = ordered, self.errors | errors
 
     @cached_property
     def models(self) -> "dict[str, Model]":

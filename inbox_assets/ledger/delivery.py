@@ -132,6 +132,8 @@ class Delivery:
     edit_of: int | None = None
     """The delivery whose file a person changed into this one."""
     edited_by: str | None = None
+    figures: dict[str, float] | None = None
+    """What the `usual` gate learns from, beside its rows."""
     cover: Cover = Cover()
     outcome: Outcome = field(default_factory=Outcome)
 
@@ -172,7 +174,7 @@ class Delivery:
         return {
             name
             for known in self.outcome.tables.get(table, {}).values()
-            for name in known["columns"]
+            for name in (*known["columns"], *known.get("derived", ()))
         }
 
     def reach(self, day: date) -> Windows:

@@ -126,6 +126,28 @@ class Ledger:
         queries = (sa.select(_S.day).where(_S.feed == feed, side).distinct() for side in sides)
         return sorted({day for query in queries for (day,) in self.rows(query)})
 
+    def looked_up(self, feed: str, rules: str) -> list[tuple[date, str | None]]:
+        """For each day that was built under these rules, what its lookups saw."""
+        query = sa.select(_S.day, _S.looked_up).where(_S.feed == feed, _S.rules == rules)
+        return self.rows(query.distinct())
+
+    def figures_before(
+        self, feed: str, part: str, day: date, count: int
+    ) -> list[tuple[date, date, int, dict[str, float] | None]]:
+        """The first day, last day, rows and figures of the part's latest deliveries that stand."""
+        own = _D.feed == feed, _D.part == part, _D.last_day < day, _D.rows_read.is_not(None)
+        # A rolling export is replaced by the next, and is history all the same.
+        stood = _D.is_current | (_D.last_day > _D.day)
+        query = sa.select(_D.day, _D.last_day, _D.rows_read, _D.figures).where(
+            *own, *_PASSED, stood
+        )
+        return self.rows(query.order_by(_D.last_day.desc(), _D.id.desc()).limit(count))[::-1]
+
+    def last_event(self, feed: str) -> datetime | None:
+        table = schema.events.c
+        query = sa.select(table.at).where(table.feed == feed).order_by(table.id.desc())
+        return next(iter(self.values(query.limit(1))), None)
+
     def days(self, feed: str, first: date = date.min, last: date = date.max) -> dict[date, Day]:
         table = schema.days
         found = self.records(Day, table.c.feed == feed, table.c.day.between(first, last))

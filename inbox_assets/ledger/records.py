@@ -33,6 +33,8 @@ class Slot:
     """A reading that failed has its place in `ham`, so its raw rows are set aside."""
     rules: str | None = None
     """The feed's rules under which a current slot was built."""
+    looked_up: str | None = None
+    """Names what the feeds that those look up held up to its day."""
 
     @property
     def key(self) -> tuple[date, int, bool]:

@@ -51,6 +51,7 @@ class Batch:
         """Nothing changes here, so a fault costs this delivery's turn and no more."""
         feed, contents = self._feed, self._contents
         self._require_its_place(delivery)
+        self._locked.lookups.require()
         if delivery.sha256 and delivery.sha256 != self._hashed(delivery).sha256:
             message = "It was changed after `replay`. Replay it again, as an edited version."
             return self._refuse(delivery, Finding("edited", message)), None

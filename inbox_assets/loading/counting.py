@@ -90,13 +90,15 @@ class RowCounter:
         feed, column = self._feed, self._feed.files.day_from or ""
         cells = cells | {"_day": "_day"}
         key = [cells.get(name) for name in feed.tables[table].key if name != "_part"]
+        # A derived column may hold the file's name, or follow an expression that has changed.
+        whole = [cells[name] for name in (*feed.tables[table].sent, "_day") if name in cells]
         has_key = bool(key) and all(key)
         # A stored row with no instant is covered with the first piece of its day.
         inside = f"coalesce({instant_of(column)} between _first and _last, _role != 'stays')"
         return f"""
             , placed as materialized (
                 select _role as role, _against as against, _day as day, _delivery as delivery,
-                    hash({", ".join(cells.values())}) as whole,
+                    hash({", ".join(whole)}) as whole,
                     hash({", ".join(map(str, key)) if has_key else 0}) as key
                 from (select *, true as _new from new
                     union all by name select *, false as _new from old)
@@ -120,11 +122,11 @@ def _comparable(
     pieces = [known["columns"] for o in others for known in o.outcome.tables.get(name, {}).values()]
     sources: dict[str, list[set[str]]] = defaultdict(list)
     for own_names in filter(None, pieces):
-        found = {column: {column} for column in table.names if column in own_names}
-        for old in own_names.keys() - {*table.names}:
+        found = {column: {column} for column in table.sent if column in own_names}
+        for old in own_names.keys() - {*table.sent}:
             for column in match_names([old, own_names[old]], table.columns):
                 found.setdefault(column, {old})
-        for column in table.names:
+        for column in table.sent:
             sources[column].append(found.get(column, set()))
 
     def kind(column: str) -> object:
@@ -132,8 +134,10 @@ def _comparable(
         return field and (pa.types.is_decimal(field.type) or field.type)
 
     cells = {}
-    for column in table.names:
+    for column in table.sent:
         olds = sorted(set().union(*sources[column]) - {column})
         if all(sources[column]) and all(kind(old) and kind(old) == kind(column) for old in olds):
             cells[column] = f"coalesce({', '.join(map(sql.name, [column, *olds]))})"
-    return cells
+    had = (other.columns(name) for other in others if other.columns(name))
+    derived = {column.name for column in table.derived}.intersection(*had)
+    return cells | {column: sql.name(column) for column in derived}

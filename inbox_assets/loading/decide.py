@@ -60,6 +60,7 @@ def decide(feed: Feed, was: Delivery, judged: Judged, standing: Standing) -> Dec
         findings,
         _remark(standing),
         **judged.counts,
+        figures=judged.figures,
         rows_replaced=None if before is None else before + standing.covered.rows.total(),
         replaced_by=tuple(sorted({*hiders, *across})),
     )
@@ -197,8 +198,9 @@ def _slots(
         place = feed.name, day, delivery.part, delivery.id
         if failed is None:
             good = {name: standing.comes.by_slot[day, delivery.id, name] for name in tables}
-        rules = feed.rules if failed is None else None
-        yield Slot(*place, failed is None, raw, good, places[day], rules=rules)
+        slot = Slot(*place, failed is None, raw, good, places[day])
+        looked_up = judged.reading.looked_up.on(day)
+        yield replace(slot, rules=feed.rules, looked_up=looked_up) if slot.current else slot
 
 
 def _cut(slot: Slot, lost: Windows, standing: Standing) -> Cut:

@@ -19,6 +19,7 @@ class Judged:
     findings: tuple[Finding, ...]
     counts: dict[str, int]
     """Its rows, as they go on record."""
+    figures: dict[str, float] | None = None
 
 
 def accepted(verdicts: Sequence[Verdict], delivery: Delivery) -> list[Verdict]:
@@ -39,7 +40,13 @@ def judge(
     as_before: tuple[str, ...] = (),
 ) -> Judged:
     """The gates `as_before` cannot be judged again, and their verdicts stand."""
+    figures = gatekeeper.figures(reading)
+    if delivery.has_passed:
+        as_before = (*as_before, "usual")
+    else:
+        context = replace(context, figures=figures)
     said = [v for v in gatekeeper.judge(reading, context) if v.gate not in as_before]
     verdicts = accepted(said, delivery)
     verdicts += [v for v in delivery.outcome.verdicts if v.gate in as_before and not v.blocks]
-    return Judged(reading, tuple(verdicts), tuple(findings_of(reading, verdicts)), reading.counts)
+    findings = tuple(findings_of(reading, verdicts))
+    return Judged(reading, tuple(verdicts), findings, reading.counts, figures or None)

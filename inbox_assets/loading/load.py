@@ -15,6 +15,7 @@ from inbox_assets.ledger.life import State
 from inbox_assets.loading import retries
 from inbox_assets.loading.batch import Batch
 from inbox_assets.loading.ending import finish, withdraw_vanished
+from inbox_assets.loading.waiting import Waiting
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 
@@ -34,6 +35,9 @@ def load(locked: LockedFeed, until: date = date.max) -> Loaded:
     inbox, feed = locked.inbox, locked.feed
     due = [d for d in inbox.ledger.due(feed.name, inbox.clock.now()) if d.day <= until]
     due = _as_of_today(locked, due)
+    if feed.looks_up:
+        due = Waiting(inbox, feed).ready(due)
+        locked.look_up_anew()
     with Connection(inbox, feed) as connection:
         work = _Pass(locked, connection, due)
         work.loaded.retries = sum(delivery.attempts > 0 for delivery in due)

@@ -110,9 +110,9 @@ class Builder:
         declared, engine = self._model.keys.gates, self._engine
         said = [row_count(count, declared.rows)] if declared.rows else []
         for gate in declared.change:
-            now = change.measure(engine, gate, rows)
+            now = change.measure(engine, gate.of, rows)
             if before and (rows_then := self._table.rows(before)):
-                then = change.measure(engine, gate, rows_then)
+                then = change.measure(engine, gate.of, rows_then)
                 said.append(change.movement(then, now, before, gate))
         if declared.totals:
             faults = (equation.weigh(engine, rows, {}, None).fault for equation in self._equations)

@@ -8,6 +8,7 @@ import dagster as dg
 from inbox_assets import tasks
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
+from inbox_assets.home.lookups import looked_up
 from inbox_assets.home.paths import Home
 from inbox_assets.orchestration import specs
 from inbox_assets.orchestration.names import Names
@@ -22,7 +23,7 @@ def feed_assets(home: Home, feed: Feed, progress: Progress | None = None) -> dg.
 
     @dg.multi_asset(
         name=names.of("feed", feed.name),
-        specs=list(specs.asset_specs(names, feed)),
+        specs=list(specs.asset_specs(names, feed, looked_up(feed, home.feed))),
         check_specs=list(specs.check_specs(names, feed)),
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.single_run(),

@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 
 from inbox_assets.findings import Verdict
+from inbox_assets.health.day_report import FIGURES
 from inbox_assets.health.day_states import Fill
 from inbox_assets.orchestration import private
 from inbox_assets.orchestration.shown import Shown
@@ -88,7 +89,8 @@ def _evaluation(
         verdict.passed,
         severity=dg.AssetCheckSeverity[verdict.severity.upper()],
         description=as_text("Note:" if verdict.passed else "Why:", verdict.message),
-        metadata={purpose: "; ".join(commands) for purpose, commands in steps.items()},
+        metadata={purpose: "; ".join(commands) for purpose, commands in steps.items()}
+        | {name: value for name in FIGURES if (value := getattr(verdict, name)) is not None},
         partition=str(day),
         target_materialization_data=target,
     )

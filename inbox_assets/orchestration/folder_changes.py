@@ -46,7 +46,7 @@ def folder_change_sensor(
         with ThreadPoolExecutor(max(1, len(stirred))) as pool:
             list(pool.map(scan, stirred & wanted))
         for name in sorted(wanted):
-            days, feed = tasks.days_with_work(inbox, name), feeds[name]
+            days, feed = tasks.days_with_work(inbox, feeds[name]), feeds[name]
             request = request_for(context.instance, inbox, name, days, (feed.start, feed.timezone))
             if isinstance(request, dg.RunRequest):
                 yield request.with_replaced_attrs(job_name=jobs[name].name)

@@ -53,7 +53,7 @@ class Launcher:
         return self._given or open_instance(self._project.home, self._project.settings)
 
     def load(self, feed: Feed) -> None:
-        if days := tasks.days_with_work(self._inbox, feed.name):
+        if days := tasks.days_with_work(self._inbox, feed):
             assets = feed_assets(self._project.home, feed, self._inbox.progress)
             self._load(feed.name, assets, days, (feed.start, feed.timezone))
 

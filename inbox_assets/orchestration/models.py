@@ -14,7 +14,7 @@ from inbox_assets.ledger.delivery import days_between
 from inbox_assets.modelling import build
 from inbox_assets.orchestration.names import LAYERS, Names, daily
 from inbox_assets.orchestration.shown import ShownModel
-from inbox_assets.orchestration.specs import GATES
+from inbox_assets.orchestration.specs import GATES, day_by_day
 from inbox_assets.orchestration.step import step
 from inbox_assets.progress import Progress
 
@@ -25,18 +25,7 @@ def model_asset(
     home, names = project.home, Names(project.home.prefix)
     key, (start, zone) = names.front(model.key), project.calendar_of(model)
     partitions = daily(start, zone)
-    # Dagster maps no days between time zones, so such an input is shown without its days.
-    deps = [
-        dg.AssetDep(
-            upstream,
-            partition_mapping=dg.TimeWindowPartitionMapping(
-                allow_nonexistent_upstream_partitions=True
-            )
-            if timezone == zone
-            else dg.AllPartitionMapping(),
-        )
-        for upstream, timezone in _inputs(names, project, model).items()
-    ]
+    deps = [day_by_day(*each, zone) for each in _inputs(names, project, model).items()]
     spec = dg.AssetSpec(
         key,
         deps=deps,

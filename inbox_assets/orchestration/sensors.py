@@ -72,7 +72,7 @@ def feed_sensor(
             pass
         except InboxError as error:
             fault = error
-        days = tasks.days_with_work(inbox, feed.name)
+        days = tasks.days_with_work(inbox, today)
         request = request_for(context.instance, inbox, feed.name, days, (feed.start, feed.timezone))
         if fault and isinstance(request, dg.SkipReason):
             raise dg.Failure(str(fault))

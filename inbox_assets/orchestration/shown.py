@@ -41,7 +41,7 @@ class ShownFeed:
         self.checks = [
             dg.AssetCheckKey(key, gate)
             for table, key in self._raw.items()
-            for gate in feed.tables[table].gates.names
+            for gate in feed.tables[table].checks
         ]
 
     @cached_property
@@ -96,7 +96,14 @@ def _metadata(report: DayReport, table: str, layer: Layer) -> Mapping[str, Any]:
     good = sum(slot.rows.get(table, 0) for slot in slots)
     if layer == Layer.HAM:
         raw = sum(slot.raw_rows.get(table, 0) for slot in slots)
-        return {"rows": raw, "rejected": raw - good, **shared}
+        usual = (v for v in report.checks if (v.gate, v.table) == ("usual", table))
+        ends = (
+            (f"rows_usual_{end}", getattr(v, f"expected_{end}"))
+            for v in usual
+            for end in ("min", "max")
+        )
+        bounds = {name: int(value) for name, value in ends if value is not None}
+        return {"rows": raw, **bounds, "rejected": raw - good, **shared}
     changes = {f"rows_{kind}": count for kind, count in day.changes.get(table, {}).items()}
     waits = {"waits_for": ", ".join(day.missing[:20])} if day.missing else {}
     return {"rows": good, **changes, **waits, **shared}

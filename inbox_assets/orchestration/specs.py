@@ -1,15 +1,16 @@
 """What the lineage shows of a feed: descriptions, columns, column lineage and checks."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import dagster as dg
 
 from inbox_assets.config.columns import Column
+from inbox_assets.config.expressions import Derived, named_in
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
 from inbox_assets.config.table import Table
+from inbox_assets.home.lookups import table_of
 from inbox_assets.orchestration.names import Names, daily
 from inbox_assets.sources.connect import describe
 
@@ -28,6 +29,7 @@ GATES = {
     "change": "A measure has not moved too far from the last loaded day.",
     "day": "Every row is of the delivery's day.",
     "totals": "The stated equations hold.",
+    "usual": "The rows, values and empty cells are like those of the part's earlier days.",
     "query": "The query runs.",
 }
 
@@ -45,7 +47,15 @@ def inbox_spec(names: Names, feed: Feed) -> dg.AssetSpec:
     )
 
 
-def asset_specs(names: Names, feed: Feed) -> Iterator[dg.AssetSpec]:
+def day_by_day(upstream: dg.AssetKey, zone: str, own_zone: str) -> dg.AssetDep:
+    """Dagster maps no days between time zones, so such an input is shown without its days."""
+    same = dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True)
+    return dg.AssetDep(
+        upstream, partition_mapping=same if zone == own_zone else dg.AllPartitionMapping()
+    )
+
+
+def asset_specs(names: Names, feed: Feed, others: Mapping[str, Feed]) -> Iterator[dg.AssetSpec]:
     partitions = daily(feed.start, feed.timezone)
     origin = [dg.TableColumn(name, *about) for name, about in _ORIGIN.items()]
     for name, table in feed.tables.items():
@@ -65,8 +75,9 @@ def asset_specs(names: Names, feed: Feed) -> Iterator[dg.AssetSpec]:
             Layer.TEMIZ: (
                 ham,
                 "Validated: each day's latest files that passed the gates, typed.",
-                [*(_column(column, _type(column)) for column in table.columns), *origin],
-                {column: [column] for column in (*table.names, *_ORIGIN)},
+                [*(_column(column, _type(column)) for column in table.typed), *origin],
+                {column: [column] for column in _ORIGIN}
+                | {column: table.cells_behind([column]) for column in table.names},
             ),
             Layer.OZET: (
                 temiz,
@@ -75,10 +86,16 @@ def asset_specs(names: Names, feed: Feed) -> Iterator[dg.AssetSpec]:
                 _summary_lineage(table),
             ),
         }
+        lookups = {
+            names.layer(r.feed, table_of(r, others[r.feed]), Layer.TEMIZ): others[r.feed].timezone
+            for r in table.rules
+            if r.in_
+        }
+        beside = [day_by_day(key, zone, feed.timezone) for key, zone in lookups.items()]
         for layer, (upstream, description, columns, lineage) in layers.items():
             yield dg.AssetSpec(
                 names.layer(feed.name, name, layer),
-                deps=[upstream],
+                deps=[upstream, *(beside if layer == Layer.TEMIZ else ())],
                 description=description,
                 group_name=names.group(feed.name),
                 owners=feed.owners,
@@ -97,11 +114,12 @@ def asset_specs(names: Names, feed: Feed) -> Iterator[dg.AssetSpec]:
 def check_specs(names: Names, feed: Feed) -> Iterator[dg.AssetCheckSpec]:
     partitions = daily(feed.start, feed.timezone)
     for name, table in feed.tables.items():
-        for gate in table.gates.names:
+        for gate in table.checks:
+            rule = table.rule(gate)
             yield dg.AssetCheckSpec(
                 gate,
                 asset=names.layer(feed.name, name, Layer.HAM),
-                description=GATES[gate],
+                description=rule.demand if rule else GATES[gate],
                 blocking=True,
                 partitions_def=partitions,
             )
@@ -113,7 +131,8 @@ def _type(column: Column) -> str:
 
 def _column(column: Column, type: str) -> dg.TableColumn:
     tags = {"personal": ""} if column.personal else None
-    return dg.TableColumn(column.name, type, column.description, tags=tags)
+    about = column.description or (f"`{column.sql}`" if isinstance(column, Derived) else None)
+    return dg.TableColumn(column.name, type, about, tags=tags)
 
 
 def _summary_columns(table: Table) -> Iterator[dg.TableColumn]:
@@ -129,13 +148,8 @@ def _summary_columns(table: Table) -> Iterator[dg.TableColumn]:
 
 
 def _summary_lineage(table: Table) -> dict[str, list[str]]:
-    """By the words of an expression: parsing it would start DuckDB in every process."""
-    lineage = {name: [name] for name in ("_day", *table.summary.by)}
-    for measure, expression in table.summary.measures.items():
-        found = re.findall(r"""'[^']*'|"((?:[^"]|"")*)"|(\w+)\b(?!\s*\()""", expression)
-        words = {(quoted.replace('""', '"') or bare).casefold() for quoted, bare in found}
-        lineage[measure] = [name for name in table.names if name.casefold() in words]
-    return lineage
+    measures = {name: named_in(text, table.names) for name, text in table.summary.measures.items()}
+    return {name: [name] for name in ("_day", *table.summary.by)} | measures
 
 
 def _lineage(upstream: dg.AssetKey, columns: Mapping[str, Sequence[str]]) -> dict[str, Any]:

@@ -70,10 +70,12 @@ class Step:
         fail_with(errors)
         graph = context.job_def.asset_layer.asset_graph
         own = context.selected_asset_keys
+        names = Names(self.inbox.home.prefix)
         below = {child for key in own for child in graph.get(key).child_keys} - own
+        below = {key for key in below if key.has_prefix(names.key("models").path)}
         # Our models build the days that they can, and fail for the same days in their turn.
         models_follow = below & context.job_def.asset_layer.selected_asset_keys and runs.is_ours(
-            context.instance, context.run, Names(self.inbox.home.prefix)
+            context.instance, context.run, names
         )
         if self._unfilled and not models_follow:
             lines = at_most([f"{day}: {why}" for day, why in self._unfilled.items()], 20)

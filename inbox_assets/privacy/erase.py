@@ -18,6 +18,7 @@ from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.delivery import OPEN, Delivery
 from inbox_assets.ledger.life import State
 from inbox_assets.ledger.records import Erasure
+from inbox_assets.privacy.computed import is_computed
 from inbox_assets.privacy.holders import holds
 from inbox_assets.privacy.quoted_names import mentions, unquote
 from inbox_assets.privacy.scrub import DayScrub, model_rows, scrub_model
@@ -33,9 +34,9 @@ from inbox_assets.reading.erased import (
     names_column,
 )
 from inbox_assets.reading.fields import typer_for
-from inbox_assets.reading.reader import Reader
 from inbox_assets.sources.connect import describe
 from inbox_assets.storage.sweep import sweep_now
+from inbox_assets.words import backfill_command
 
 
 @dataclass
@@ -54,6 +55,13 @@ class Reach:
 def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> Reach:
     inbox, feed = locked.inbox, locked.feed
     key = secrets.token_bytes(32)
+    if is_computed(_column(feed, column)) and (
+        stale := inbox.ledger.stale_days(feed.name, feed.rules)
+    ):
+        raise ConfigError(
+            f'"{column}" is computed, and some days were built under an older feed file, so rows '
+            f"could be missed. First: {backfill_command(feed.name, stale)}"
+        )
     erased = Erased(key, [_erasure(locked, key, column, value)])
     reach, days = Reach(), _days(locked)
     for day in inbox.progress.over("Searching tables", days):
@@ -61,7 +69,7 @@ def find(locked: LockedFeed, column: str, value: str, models: Sequence[str]) -> 
             reach.rows[f"{feed.name}.{table.replace('held', 'ham (set aside)')}"] += counts.total()
     reach.rows.update({ModelKey.of(name): model_rows(inbox, erased, name) for name in models})
     reach.rows = +reach.rows
-    reader = Reader(feed, locked.staging, feed.day_of(inbox.clock.now()), locked.engine, erased)
+    reader = locked.reader_without(erased)
     deliveries = inbox.ledger.of_feed(feed.name)
     for delivery in inbox.progress.over("Searching files", deliveries):
         paths = [p for f in delivery.files if f.kept and (p := inbox.path(f.kept)).is_file()]
@@ -174,7 +182,7 @@ def _days(locked: LockedFeed) -> list[date]:
 
 
 def _column(feed: Feed, name: str) -> Column:
-    columns = [column for table in feed.tables.values() for column in table.columns]
+    columns = [column for table in feed.tables.values() for column in table.typed]
     for column in sorted(columns, key=lambda column: column.name != name):
         if names_column(column, name):
             return column

@@ -38,7 +38,7 @@ def inventory(inbox: Inbox, project: Project) -> list[dict[str, Any]]:
 
 def _personal(feed: Feed) -> Iterator[str]:
     for name, table in feed.tables.items():
-        yield from (".".join(filter(None, [name, c.name])) for c in table.columns if c.personal)
+        yield from (".".join(filter(None, [name, c.name])) for c in table.typed if c.personal)
     yield from (f"fields.{column.name}" for column in feed.field_columns if column.personal)
 
 

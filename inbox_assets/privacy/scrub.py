@@ -18,6 +18,7 @@ from inbox_assets.formats.arrays import Mask
 from inbox_assets.formats.contract import Batch
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.ledger.records import PRUNED
+from inbox_assets.privacy.computed import ComputedRows
 from inbox_assets.publishing.locked_feed import LockedFeed
 from inbox_assets.publishing.publication import Publication
 from inbox_assets.reading import schemas
@@ -51,10 +52,11 @@ class DayScrub:
         self._rewritten: dict[StoredTable, Source] = {}
         self.counts: dict[str, Counter[int]] = defaultdict(Counter)
         self._rejected: dict[str, set[Place]] = defaultdict(set)
+        self._computed = ComputedRows(locked, erased, day)
         for name, table in locked.feed.tables.items():
             raw = _Raw()
             for layer in (Layer.HAM, Layer.HELD):
-                self._find(layer, name, partial(self._in_raw, table, raw))
+                self._find(layer, name, partial(self._in_raw, layer.of(name), table, raw))
             self._find(Layer.TEMIZ, name, partial(self._in_temiz, table, raw))
             if raw.rows:
                 self._find(Layer.REJECTS, name, partial(self._in_rejects, name, raw))
@@ -66,6 +68,7 @@ class DayScrub:
         for table in (locked.table(Layer.FIELDS), locked.table(Layer.TEXTS)):
             if any(self._blanked(batch) is not batch for batch in table.rows(day).batches()):
                 rewritten[table] = partial(map, self._blanked, table.rows(day).batches())
+        self._empty_derived()
         if not rewritten:
             return
         for table, rows in rewritten.items():
@@ -101,8 +104,8 @@ class DayScrub:
         if self.counts[table.name]:
             self._rewritten[table] = partial(_without, rows, masks)
 
-    def _in_raw(self, table: Table, raw: _Raw, batch: pa.RecordBatch) -> Mask:
-        mask = self._erased.stored(table, batch)
+    def _in_raw(self, name: str, table: Table, raw: _Raw, batch: pa.RecordBatch) -> Mask:
+        mask = self._erased.stored(table, batch) | self._computed.among(name, batch)
         # `007` and `7` are one person in a column of integers.
         if typed := [c for c in table.columns if c.type != "text" and self._erased.by(c)]:
             cells = Batch(batch["_line"], {column.name: batch[column.name] for column in typed})
@@ -128,6 +131,20 @@ class DayScrub:
                 mask[row] = True
                 self._rejected[name].add(place)
         return mask
+
+    def _empty_derived(self) -> None:
+        """A column that is derived from a field goes with it."""
+        locked, named = self._locked, defaultdict(set)
+        for batch in locked.table(Layer.TEXTS).rows(self._day).batches():
+            for old, new in zip(batch.to_pylist(), self._blanked(batch).to_pylist(), strict=True):
+                if old != new:
+                    named[old["_delivery"]].add(old["name"])
+        for name, table in locked.feed.tables.items():
+            columns = {id: table.derived_from((), fields) for id, fields in named.items()}
+            if any(columns.values()):
+                temiz = locked.table(Layer.TEMIZ, name)
+                rows = self._rewritten.get(temiz, temiz.rows(self._day).batches)
+                self._rewritten[temiz] = partial(_emptied, rows, columns)
 
     def _blanked(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """A field that names the person is emptied; the others of its delivery stay."""
@@ -169,6 +186,14 @@ def scrub_model(inbox: Inbox, erased: Erased, name: str) -> None:
 
 def _without(rows: Stored, masks: list[Mask]) -> Iterator[pa.RecordBatch]:
     return (batch.filter(~mask) for batch, mask in zip(rows.batches(), masks, strict=True))
+
+
+def _emptied(rows: Source, columns: dict[int, list[str]]) -> Iterator[pa.RecordBatch]:
+    for batch in rows():
+        for delivery, name in ((id, name) for id, names in columns.items() for name in names):
+            cells = pc.if_else(pc.equal(batch["_delivery"], delivery), None, batch[name])
+            batch = batch.set_column(batch.schema.get_field_index(name), name, cells)
+        yield batch
 
 
 def _at(batch: pa.RecordBatch, raw: _Raw) -> Iterator[tuple[int, Place]]:

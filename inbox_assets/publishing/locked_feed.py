@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from inbox_assets.config.base import local_file
 from inbox_assets.config.feed import Feed
 from inbox_assets.config.layers import Layer
 from inbox_assets.gates.gatekeeper import Gatekeeper
@@ -16,6 +17,8 @@ from inbox_assets.ledger.records import TableFile
 from inbox_assets.publishing.summary import Summariser
 from inbox_assets.reading import schemas
 from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.expressions import expressions_of
+from inbox_assets.reading.lookups import Lookups
 from inbox_assets.reading.reader import Reader
 from inbox_assets.storage.journal import recover
 from inbox_assets.storage.owning import owning
@@ -30,14 +33,22 @@ class LockedFeed:
         self.staging = inbox.home.staging(feed.name)
         self.engine = Engine(lambda: inbox.engine, feed.timezone, self.staging)
         self.gatekeeper = Gatekeeper(feed, self.engine)
+        if feed.format.reader and not local_file(feed.root, feed.format.reader_file).is_file():
+            raise feed.file.error(("format", "reader"), "names a file that does not exist")
+        self._expressions = expressions_of(feed, self.engine)
+        self.lookups = Lookups(inbox, feed, self.engine)
         self.summarisers: dict[str, Summariser] = {}
         self._tables: dict[str, StoredTable] = {}
         self._serial = count()
 
     @cached_property
     def reader(self) -> Reader:
-        today, erased = self.feed.day_of(self.inbox.clock.now()), Erased.of(self.inbox, self.feed)
-        return Reader(self.feed, self.staging, today, self.engine, erased)
+        return self.reader_without(Erased.of(self.inbox, self.feed), self.lookups)
+
+    def reader_without(self, erased: Erased, lookups: Lookups | None = None) -> Reader:
+        feed, today = self.feed, self.feed.day_of(self.inbox.clock.now())
+        scratch = self.staging / f"reading-{next(self._serial)}"
+        return Reader(feed, scratch, today, self.engine, erased, lookups, self._expressions)
 
     def table(self, layer: Layer, table: str = "") -> StoredTable:
         return self._tables[layer.of(table)]
@@ -54,6 +65,10 @@ class LockedFeed:
 
     def recover(self) -> None:
         recover(self.inbox, self.feed.name)
+
+    def look_up_anew(self) -> None:
+        self.lookups = Lookups(self.inbox, self.feed, self.engine)
+        vars(self).pop("reader", None)
 
     def note_days(self) -> None:
         """Mark the deliveries whose days an edit has left alone, so that none is tried again."""

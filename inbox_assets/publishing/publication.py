@@ -48,6 +48,7 @@ _DECIDED = [
     "rows_rejected",
     "rows_erased",
     "rows_replaced",
+    "figures",
 ]
 
 

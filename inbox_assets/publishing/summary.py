@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from inbox_assets.config.feed import Feed
 from inbox_assets.findings import Finding
-from inbox_assets.gates.expressions import blaming, inputs, is_personal
+from inbox_assets.gates.expressions import inputs, is_personal
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.ledger.records import Slot
+from inbox_assets.reading.expressions import blaming
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.engine import Engine, Rows
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +70,7 @@ class Erased:
                 f"{inbox.relative(path)} is lost or changed, so erased people could come back. "
                 f"{feed.name} loads nothing until you restore that file from a backup."
             )
-        columns = [column for table in feed.tables.values() for column in table.columns]
+        columns = [column for table in feed.tables.values() for column in table.typed]
         for name in {erasure.column for erasure in erasures}:
             if not any(names_column(column, name) for column in columns):
                 raise ConfigError(
@@ -91,32 +91,29 @@ class Erased:
             return None
         mask = np.zeros(len(batch.lines), bool)
         for name, hashes in self._hashes.items():
-            for column in table.columns:
-                if names_column(column, name) and column.name in batch.cells:
+            for column in (column for column in table.typed if names_column(column, name)):
+                if column.name in batch.cells:
                     mask |= self._among(batch.cells[column.name], hashes)
-                    if column.type != "text":
-                        mask |= self._among(typed[column.name].cast(pa.string()), hashes)
+                if column.type != "text" or column.map or column.name not in batch.cells:
+                    mask |= self._among(typed[column.name].cast(pa.string()), hashes)
         for fault in batch.faults:
             mask[fault.row] |= bool(fault.text) and self.in_line(fault.text or "")
         return mask if mask.any() else None
 
     def stored(self, table: Table | None, rows: pa.RecordBatch) -> Mask:
-        """In a stored table: under any name that the column has had, or in `_extra`.
+        """In a stored table: under any name that the column has had, or in a map.
 
         With no `table`, for a model: in any text column, whatever it is called.
         """
         mask = np.zeros(rows.num_rows, bool)
         for name, hashes in self._hashes.items():
-            own = [c for c in (table.columns if table else ()) if names_column(c, name)]
+            own = [c for c in (table.typed if table else ()) if names_column(c, name)]
             names = {fold(n) for n in (name, *(n for c in own for n in (c.name, *c.aliases)))}
             for field, cells in zip(rows.schema, rows.columns, strict=True):
                 anywhere = table is None and pa.types.is_string(field.type)
                 if anywhere or (fold(field.name) in names and not field.name.startswith("_")):
                     mask |= self._among(cells.cast(pa.string()), hashes)
-            for key in (
-                pc.unique(rows["_extra"].keys).to_pylist() if "_extra" in rows.schema.names else ()
-            ):
-                cells = pc.map_lookup(rows["_extra"], key, "first")
+            for key, cells in _in_maps(rows):
                 if key == WHOLE_ROW:
                     mask |= [self.in_line(text) if text else False for text in cells.to_pylist()]
                 elif fold(key) in names:
@@ -135,3 +132,9 @@ class Erased:
         distinct = pc.unique(cells).drop_null().to_pylist()
         hits = [text for text in distinct if keyed_hash(self._key, text) in hashes]
         return np.asarray(pc.is_in(cells, pa.array(hits, pa.string())))
+
+
+def _in_maps(rows: pa.RecordBatch) -> Iterator[tuple[str, pa.Array]]:
+    for name in {"_extra", "_above"}.intersection(rows.schema.names):
+        for key in pc.unique(rows[name].keys).to_pylist():
+            yield key, pc.map_lookup(rows[name], key, "first")

@@ -8,13 +8,14 @@ from typing import Any
 import pyarrow as pa
 
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.gates import GATE_NAMES
 from inbox_assets.findings import Finding, Severity, Verdict, blocked
 from inbox_assets.reading.reader import Reading
+from inbox_assets.reading.shaping import breach_words, column_of
+from inbox_assets.reading.table_pass import EXAMPLES, TablePass
 from inbox_assets.warehouse.spool import Spool
 
-EXAMPLES = 100
-"""How many rejects of each kind are told one by one. `rejects` holds them all."""
-_LINES = 20
+LINES = 20
 Kind = tuple[str, str | None]
 
 
@@ -38,14 +39,25 @@ def examples(rejects: Spool) -> tuple[list[dict[str, Any]], Counter[Kind]]:
 def findings_of(reading: Reading, verdicts: Sequence[Verdict]) -> list[Finding]:
     """Failed gates, then warnings, then rejected rows."""
     file = reading.origin.file
-    found = [verdict_finding(verdict, file) for verdict in verdicts if verdict.message]
+    of_gates = (verdict for verdict in verdicts if verdict.gate in GATE_NAMES)
+    found = [verdict_finding(verdict, file) for verdict in of_gates if verdict.message]
     found += reading.warnings
     for name, rows in reading.tables.items():
         if rows.rejects.rows:
             held = blocked([v for v in verdicts if (v.gate, v.table) == ("rejected", name)])
             severity: Severity = "error" if held else "warn"
             found += _reject_findings(rows.rejects, severity)
+        found += _warned_rows(rows)
     return found
+
+
+def _warned_rows(rows: TablePass) -> Iterator[Finding]:
+    for rule in (rule for rule in rows.table.rules if rule.severity == "warn"):
+        own, message = rows.breaches[rule.name], breach_words(rows.feed, rule)
+        for at, place in enumerate(own.places):
+            finding = Finding(rule.name, message, "warn", *place, column_of(rows.table.reads(rule)))
+            lines = tuple(line for _, line in own.places[:LINES])
+            yield finding if at else replace(finding, count=own.count, lines=lines)
 
 
 def _reject_findings(rejects: Spool, severity: Severity) -> Iterator[Finding]:
@@ -54,7 +66,7 @@ def _reject_findings(rejects: Spool, severity: Severity) -> Iterator[Finding]:
         finding, kind = reject_finding(row, severity), (row["code"], row["column_name"])
         if count := counts.pop(kind, 0):
             lines = [r["_line"] for r in rows if (r["code"], r["column_name"]) == kind]
-            finding = replace(finding, count=count, lines=tuple(lines[:_LINES]))
+            finding = replace(finding, count=count, lines=tuple(lines[:LINES]))
         yield finding
 
 

@@ -8,26 +8,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from inbox_assets.config.table import Table
 from inbox_assets.formats.contract import Batch, Fault
 from inbox_assets.reading.schemas import EXTRA, WHOLE_ROW
 
 _NO_TEXT = pa.array([], pa.string())
 
 
-def to_ham(batch: Batch, names: Sequence[str], origin: Sequence[pa.Array]) -> list[pa.Array]:
+def to_ham(batch: Batch, table: Table, origin: Sequence[pa.Array]) -> list[pa.Array]:
     nothing = pa.nulls(len(batch.lines), pa.string())
     return [
-        *(batch.cells.get(name, nothing) for name in names),
+        *(batch.cells.get(name, nothing) for name in table.sent),
         _extra(batch),
         *origin,
         batch.lines,
         _faults(batch) if batch.faults else nothing,
         _native(batch) if batch.native else nothing,
+        *([_as_map(batch.above, len(batch.lines))] if table.filled else ()),
     ]
 
 
 def from_ham(
-    rows: pa.RecordBatch, stored: Sequence[str], extra: Sequence[str], names: Mapping[str, str]
+    rows: pa.RecordBatch,
+    stored: Sequence[str],
+    extra: Sequence[str],
+    names: Mapping[str, str],
+    filled: Sequence[str] = (),
 ) -> Batch:
     """`names` gives today's declared column for a stored or an extra one. The others are extra."""
     by_name = dict(zip(map(str.casefold, rows.schema.names), rows.columns, strict=True))
@@ -54,13 +60,24 @@ def from_ham(
         {name: cells for name, cells in columns.items() if name not in names},
         tuple(faults),
         native,
+        {names[name]: _above(rows, name) for name in filled if name in names},
     )
+
+
+def _above(rows: pa.RecordBatch, name: str) -> pa.Array:
+    if "_above" not in rows.schema.names:
+        return pa.nulls(rows.num_rows, pa.string())
+    return pc.map_lookup(rows["_above"], name, "first")
 
 
 def _extra(batch: Batch) -> pa.Array:
     count, columns = len(batch.lines), dict(batch.extra)
     if texts := {fault.row: fault.text for fault in batch.faults if fault.text is not None}:
         columns[WHOLE_ROW] = _sparse(texts, count)
+    return _as_map(columns, count)
+
+
+def _as_map(columns: Mapping[str, pa.Array], count: int) -> pa.Array:
     if not columns:
         offsets = pa.array(np.zeros(count + 1, np.int32))
         return pa.MapArray.from_arrays(offsets, _NO_TEXT, _NO_TEXT, type=EXTRA)

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,15 @@ from inbox_assets.formats.unwrap import unwrap
 from inbox_assets.ledger.delivery import days_between
 from inbox_assets.reading import fields, members, schemas
 from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.expressions import Expressions, expressions_of
 from inbox_assets.reading.extra_names import told_names, undeclared, with_cells
+from inbox_assets.reading.given_fields import GivenFields, erased_fields
 from inbox_assets.reading.keys import reject_repeated_keys
+from inbox_assets.reading.lookups import Lookups, Marks
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.reading.shaping import Shaper
 from inbox_assets.reading.table_pass import TablePass
+from inbox_assets.values.signs import are_signs, signs_as_unit
 from inbox_assets.values.typer import Typer
 from inbox_assets.warehouse.engine import Engine
 from inbox_assets.warehouse.spool import Spool
@@ -52,6 +57,7 @@ class Reading:
     warnings: list[Finding] = field(default_factory=list)
     formats: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By table and member: the detected format and the file's own column names."""
+    looked_up: Marks = field(default_factory=Marks)
 
     @property
     def days(self) -> list[date]:
@@ -88,8 +94,20 @@ class Reader:
     """Serves one feed. Its spools are files in `scratch`, which the caller removes."""
 
     def __init__(
-        self, feed: Feed, scratch: Path, today: date, engine: Engine, erased: Erased | None = None
+        self,
+        feed: Feed,
+        scratch: Path,
+        today: date,
+        engine: Engine,
+        erased: Erased | None = None,
+        lookups: Lookups | None = None,
+        expressions: Mapping[str, Expressions] | None = None,
     ) -> None:
+        self._lookups = lookups
+        self._shapers = {
+            name: Shaper(feed, name, engine, own, lookups)
+            for name, own in (expressions or expressions_of(feed, engine)).items()
+        }
         self.feed, self.engine, self.erased = feed, engine, erased or Erased()
         self.on_progress: Callable[[float], None] = lambda share: None
         self._scratch, self._today, self._serial = scratch, today, count()
@@ -132,11 +150,23 @@ class Reader:
         texts: fields.Texts,
         control: Mapping[str, str],
     ) -> Reading:
-        reading = Reading(origin)
+        read = {name for shaper in self._shapers.values() for name in shaper.inputs}
+        given = GivenFields(self.feed, read, self.erased, texts, control)
+        reading = self._read(origin, pieces, given)
+        if given.were_wrong:
+            reading.discard()
+            reading = self._read(origin, pieces, given)
+        return reading
+
+    def _read(
+        self, origin: Origin, pieces: Mapping[str, Sequence[Piece]], given: GivenFields
+    ) -> Reading:
+        reading, control = self.new_reading(origin), given.control
         try:
-            typers = [self._table(reading, name, own) for name, own in pieces.items()]
-            for name, found in texts.items():
+            typers = [self._table(reading, name, own, given) for name, own in pieces.items()]
+            for name, found in given.outside.items():
                 reading.texts.setdefault(name, []).extend(found)
+            given.settle(reading.texts, typers[0])
             self._blank_erased_fields(reading)
             reading.fields, faults = fields.type_fields(
                 self.feed, reading.texts, typers[0], control
@@ -149,9 +179,16 @@ class Reader:
             reading.formats[COMPANION] = dict(control)
         return reading
 
+    def new_reading(self, origin: Origin) -> Reading:
+        reading = Reading(origin, looked_up=self._lookups.marks if self._lookups else Marks())
+        for rule in (rule for shaper in self._shapers.values() for rule in shaper.unchecked):
+            message = f'The rule "{rule.name}" is not checked, since {rule.feed} has no day loaded.'
+            reading.warnings.append(Finding("unchecked_rule", message, "warn", origin.file))
+        return reading
+
     def new_pass(self, table: str) -> TablePass:
         spools = [Spool(s, self._scratch / str(next(self._serial))) for s in self._schemas[table]]
-        return TablePass(self.feed, table, spools, self._today, self.erased)
+        return TablePass(self.feed, table, spools, self._today, self.erased, self._shapers[table])
 
     def describe(
         self,
@@ -169,24 +206,34 @@ class Reader:
         rows.own_names |= own_names
         told = told_names(extra, notes.detected.get("type"))
         plain = [name for name in extra if told.get(name) == name]
+        also = {
+            "untold": len(plain) < len(extra),
+            "filled": [name for name in rows.table.filled if name in own_names],
+            "derived": [column.name for column in rows.table.derived],
+        }
         reading.formats.setdefault(rows.name, {})[member] = {
             "detected": notes.detected,
             "settled": settled,
             "columns": own_names,
             "extra": plain,
-        } | ({"untold": True} if len(plain) < len(extra) else {})
+        } | {key: value for key, value in also.items() if value}
         warnings = [*notes.warnings, *([undeclared(len(extra), told, self.feed)] if extra else ())]
+        warnings += (
+            signs_as_unit(c, self.feed.file.label)
+            for c in rows.table.columns
+            if c.unit and are_signs(c.unit)
+        )
         file = reading.origin.within(member).file
         reading.warnings += [replace(warning, file=file) for warning in warnings]
 
     def _blank_erased_fields(self, reading: Reading) -> None:
-        for column in self.feed.field_columns if self.erased else ():
-            found = reading.texts.get(column.name, [])
-            if column.type == "text" and any(self.erased.in_line(each.text) for each in found):
-                found[:] = [replace(each, text="") for each in found]
-                reading.erased_fields = True
+        for name in erased_fields(self.feed, self.erased, reading.texts):
+            reading.texts[name] = [replace(each, text="") for each in reading.texts[name]]
+            reading.erased_fields = True
 
-    def _table(self, reading: Reading, name: str, pieces: Sequence[Piece]) -> Typer:
+    def _table(
+        self, reading: Reading, name: str, pieces: Sequence[Piece], given: GivenFields
+    ) -> Typer:
         settled = {piece.member: dict(piece.settled) for piece in pieces}
         warned = len(reading.warnings)
         while True:
@@ -194,7 +241,7 @@ class Reader:
             done = []
             try:
                 for piece in pieces:
-                    done.append(self._piece(reading, rows, piece, settled[piece.member]))
+                    done.append(self._piece(reading, rows, piece, settled[piece.member], given))
                 break
             except StartOver as again:
                 known = settled[piece.member]
@@ -214,7 +261,12 @@ class Reader:
         return done[0][0]
 
     def _piece(
-        self, reading: Reading, rows: TablePass, piece: Piece, settled: Mapping[str, str]
+        self,
+        reading: Reading,
+        rows: TablePass,
+        piece: Piece,
+        settled: Mapping[str, str],
+        given: GivenFields,
     ) -> tuple[Typer, Notes]:
         origin = reading.origin.within(piece.member)
         request, notes = self.requests[rows.name], Notes()
@@ -232,8 +284,9 @@ class Reader:
                 yield batch
                 self.on_progress(notes.progress)
 
+        around = cache(lambda: given.around(rows.table, reading.texts, notes, typer))
         try:
-            rows.take(batches(), typer, origin)
+            rows.take(batches(), typer, origin, around)
         except BadFile as error:
             error.finding = replace(error.finding, file=origin.file)
             raise

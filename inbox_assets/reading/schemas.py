@@ -30,14 +30,18 @@ TEXTS = pa.schema(
 
 
 def ham(table: Table) -> pa.Schema:
-    """`_faults` and `_native` keep what the reader knew of a row, for a rebuild."""
-    own = [(name, pa.string()) for name in table.names]
+    """`_faults` and `_native` keep what the reader knew of a row, for a rebuild.
+
+    `_above` keeps what `fill` gave it, since the row above may be replaced or erased.
+    """
+    own = [(name, pa.string()) for name in table.sent]
     private = [("_faults", pa.string()), ("_native", pa.string())]
+    private += [("_above", EXTRA)] if table.filled else []
     return pa.schema([*own, ("_extra", EXTRA), *_ROW, *private])
 
 
 def temiz(table: Table) -> pa.Schema:
-    return pa.schema([*((column.name, arrow_type(column)) for column in table.columns), *_ROW])
+    return pa.schema([*((column.name, arrow_type(column)) for column in table.typed), *_ROW])
 
 
 def fields(feed: Feed) -> pa.Schema:
@@ -60,10 +64,9 @@ class Origin:
     def within(self, member: str) -> "Origin":
         return replace(self, file=f"{self.file}/{member}") if member else self
 
-    def columns(self, count: int, days: pa.Array | None = None) -> list[pa.Array]:
+    def columns(self, count: int) -> list[pa.Array]:
         """`_day`, `_part`, `_delivery` and `_file`."""
-        own_days, *others = self.columns_of([self], pa.array(np.zeros(count, np.int32)))
-        return [own_days if days is None else days, *others]
+        return self.columns_of([self], pa.array(np.zeros(count, np.int32)))
 
     @staticmethod
     def columns_of(origins: "Sequence[Origin]", owners: pa.Array) -> list[pa.Array]:

@@ -14,6 +14,7 @@ from inbox_assets.reading.extra_names import with_cells
 from inbox_assets.reading.keys import reject_repeated_keys
 from inbox_assets.reading.reader import Reader, Reading
 from inbox_assets.reading.schemas import Origin
+from inbox_assets.reading.table_pass import Around
 from inbox_assets.values.typer import Typer
 
 _SMALL = 2**16
@@ -27,6 +28,8 @@ def read_ahead(reader: Reader, batch: Sequence[Delivery]) -> Readings:
     """Only files in which every row is good. The others are read alone, in their turn."""
     feed = reader.feed
     if len(feed.tables) > 1 or feed.field_columns or feed.files.day_from or reader.erased:
+        return {}
+    if any(table.filled for table in feed.tables.values()):
         return {}
     largest = min(_SMALL, feed.limits.file_size, feed.limits.cell_size)
     small = [d for d in batch if d.size <= largest and d.naming != "manifest"]
@@ -49,22 +52,24 @@ def _readings(
 ) -> Iterator[tuple[int, Reading]]:
     ((name, request),), batch = reader.requests.items(), joined.batch
     typer = Typer(request, reader.feed.timezone, joined.notes.detected)
-    typed = typer.type(batch)
-    # One file's cells must not settle what another's leave open.
-    if typer.had_to_choose or not joined.rows:
+    if not joined.rows:
         return
-    bad, owners = np.zeros(len(batch.lines), bool), np.zeros(len(batch.lines), np.int32)
-    if typed.bad is not None:
-        bad[typed.bad["row"].to_numpy()] = True
+    owners, whole = np.zeros(len(batch.lines), np.int32), reader.new_pass(name)
     for index, rows in enumerate(joined.rows.values()):
         owners[rows.start : rows.stop] = index
     places = Origin.columns_of([origins[id] for id in joined.rows], pa.array(owners))
-    ham, temiz = reader.new_pass(name).layers(batch, typed, places)
+    around = Around({"_sheet": pa.scalar(None, pa.string())})
+    values, rejected, breaches = whole.shape(batch, typer, places, around)
+    # One file's cells must not settle what another's leave open.
+    if typer.had_to_choose:
+        return
+    bad = np.any([rejected.mask, *breaches.values()], axis=0)
+    ham, temiz = whole.layers(batch, values, places)
     row_size = ham.nbytes // ham.num_rows
     for id, rows in joined.rows.items():
         if not bad[rows.start : rows.stop].any():
-            own = reader.new_pass(name)
-            reading = Reading(origins[id], {name: own})
+            reading = reader.new_reading(origins[id])
+            own = reading.tables[name] = reader.new_pass(name)
             raw, good = (layer.slice(rows.start, len(rows)) for layer in (ham, temiz))
             own.add(raw, good, origins[id], row_size * len(rows))
             reader.describe(reading, own, "", joined.notes, batch.cells, with_cells(batch), {})

@@ -29,10 +29,13 @@ _SMALL = 32 * 2**20
 
 
 class StoredRows:
-    """Serves one batch. A small file is read once for all of its parts."""
+    """Serves one batch. A small file is read once for all of its parts.
 
-    def __init__(self, inbox: Inbox, feed: Feed) -> None:
-        self._inbox, self._feed = inbox, feed
+    With `numbered`, a row's line is its position among its delivery's rows of that day.
+    """
+
+    def __init__(self, inbox: Inbox, feed: Feed, *, numbered: bool = False) -> None:
+        self._inbox, self._feed, self._numbered = inbox, feed, numbered
         self._files: dict[tuple[str, date], tuple[StoredTable, dict[int, TableFile]]] = {}
         self._cache: dict[Stored, dict[int, list[pa.RecordBatch]]] = {}
 
@@ -101,11 +104,26 @@ class StoredRows:
         # A table of no rows showed no columns.
         names = _names_today(known, request) if notes.header else {}
         file = Origin.of(delivery).within(member).file
+        filled = known.get("filled", ())
+        unfilled = {c.name for c in request.columns if c.fill} & {*names.values()}
+        unfilled -= {names.get(name) for name in filled}
+        in_order = len(slots) == 1 and delivery.is_whole(1) and not delivery.rows_erased
+        if unfilled and not in_order and not self._numbered:
+            raise BadFile(
+                "no_raw_rows",
+                f'`fill` on "{min(unfilled)}" needs all its rows in their order, and its file is '
+                "no longer kept. Ask for it again, and accept it when it is skipped as a "
+                "duplicate.",
+            )
         for layer in layers:
+            start = 0
             for rows in self.rows(*layer, delivery.id):
+                if self._numbered:
+                    numbers = pa.array(range(start, start := start + rows.num_rows), pa.int64())
+                    rows = rows.set_column(rows.schema.get_field_index("_line"), "_line", numbers)
                 if member:
                     rows = rows.filter(pc.equal(rows["_file"].cast(pa.string()), file))
-                yield raw_rows.from_ham(rows, list(known["columns"]), known["extra"], names)
+                yield raw_rows.from_ham(rows, list(known["columns"]), known["extra"], names, filled)
 
 
 def _keys(extra: pa.MapArray) -> list[str]:

@@ -1,7 +1,8 @@
 """The one pass over a table's rows: each batch goes to `ham`, and to `temiz` or `rejects`."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -9,16 +10,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.formats.contract import Batch, Fault
+from inbox_assets.formats.arrays import Mask, truths
+from inbox_assets.formats.contract import Batch
 from inbox_assets.reading import raw_rows, schemas
+from inbox_assets.reading.bad_rows import BadRows, unsplit
 from inbox_assets.reading.erased import Erased
+from inbox_assets.reading.figures import Figures
+from inbox_assets.reading.filling import Filler, filled
 from inbox_assets.reading.schemas import Origin
-from inbox_assets.values.typer import Typed, Typer
+from inbox_assets.reading.shaping import Shaper, Values
+from inbox_assets.values.typer import Typer
 from inbox_assets.warehouse.spool import Spool
 
-_BAD = pa.schema(
-    [("row", pa.int64()), *((name, pa.string()) for name in schemas.REJECTS.names[:4])]
-)
+EXAMPLES = 100
+"""How many bad rows of each kind are told one by one. `rejects` holds them all."""
+
+
+@dataclass(frozen=True)
+class Around:
+    """What is the same in all rows of a file: its sheet and its fields."""
+
+    values: Mapping[str, pa.Scalar] = field(default_factory=dict)
+    hidden: Collection[str] = ()
+    """The derived columns that stay empty, since they come from an erased person's field."""
+
+
+@dataclass
+class Breaches:
+    """Of one rule."""
+
+    count: int = 0
+    places: list[tuple[str, int]] = field(default_factory=list)
+    """The file and line of the first."""
 
 
 def days_of(values: pa.Array, timezone: str) -> pa.Array:
@@ -31,13 +54,20 @@ class TablePass:
     """Counts are by day. Under `files.day_from`, a row with no usable day counts under None."""
 
     def __init__(
-        self, feed: Feed, name: str, spools: Sequence[Spool], today: date, erased: Erased
+        self,
+        feed: Feed,
+        name: str,
+        spools: Sequence[Spool],
+        today: date,
+        erased: Erased,
+        shaper: Shaper,
     ) -> None:
         self.feed, self.name, self.table = feed, name, feed.tables[name]
-        self._today, self._erasures = today, erased
+        self._today, self._erasures, self._shaper = today, erased, shaper
         self.ham, self.temiz, self.rejects = spools
         self.erased_rows: list[pa.RecordBatch] = []
         """Typed and good, but erased: they count in control totals, and are never stored."""
+        self.erased_lines: list[int] = []
         self.own_names: dict[str, str] = {}
         """What the file calls each declared column."""
         self.raw: Counter[date | None] = Counter()
@@ -45,6 +75,8 @@ class TablePass:
         self.erased: Counter[date | None] = Counter()
         self.ends: list[tuple[int, int]] = []
         """Under `files.day_from`, each batch's earliest and latest row: its instant and line."""
+        self.breaches: dict[str, Breaches] = defaultdict(Breaches)
+        self.figures = Figures(self.table) if self.table.gates.usual else None
 
     @property
     def spools(self) -> tuple[Spool, ...]:
@@ -58,25 +90,29 @@ class TablePass:
     def rows_rejected(self) -> int:
         return self.ham.rows - self.temiz.rows
 
-    def take(self, batches: Iterable[Batch], typer: Typer, origin: Origin) -> None:
+    def take(
+        self, batches: Iterable[Batch], typer: Typer, origin: Origin, around: Callable[[], Around]
+    ) -> None:
+        filler = Filler(self.table.filled)
         for batch in batches:
             if len(batch.lines):
-                self._take(batch, typer, origin)
+                self._take(filler.note(batch), typer, origin, around())
 
-    def _take(self, batch: Batch, typer: Typer, origin: Origin) -> None:
-        count = len(batch.lines)
-        typed = typer.type(batch, _unsplit(batch))
-        bad = [*_reader_faults(batch), *_bad_cells(batch, typed)]
-        days = self._days(batch, typed, bad) if self.feed.files.day_from else None
-        columns = origin.columns(count, days)
-        ham, temiz = self.layers(batch, typed, columns)
-        erased = self._erasures.rows(self.table, batch, typed.columns)
+    def _take(self, sent: Batch, typer: Typer, origin: Origin, around: Around) -> None:
+        batch, count = filled(sent), len(sent.lines)
+        columns = origin.columns(count)
+        values, bad, breaches = self.shape(batch, typer, columns, around)
+        columns[0] = values["_day"]
+        erased = self._erasures.rows(self.table, batch, values)
+        values |= {name: pa.nulls(count, values[name].type) for name in around.hidden}
+        ham, temiz = self.layers(sent, values, columns)
+        for name, mask in breaches.items():
+            self._note(name, mask if erased is None else mask & ~erased, batch.lines, origin)
         if bad or erased is not None:
-            rejects = pa.concat_tables(bad or [_BAD.empty_table()]).sort_by("row")
-            good = np.ones(count, bool)
-            good[rejects["row"].to_numpy()] = False
+            rejects, good = bad.table, ~bad.mask
             if erased is not None:
                 self.erased_rows.append(temiz.filter(good & erased))
+                self.erased_lines += batch.lines.filter(erased).to_pylist()
                 self._count(self.erased, ham.filter(erased), origin)
                 rejects = rejects.filter(~erased[rejects["row"].to_numpy()])
                 ham, good = ham.filter(~erased), good & ~erased
@@ -88,15 +124,36 @@ class TablePass:
                 )
         self.add(ham, temiz, origin)
 
+    def shape(
+        self, batch: Batch, typer: Typer, origin: Sequence[pa.Array], around: Around
+    ) -> tuple[Values, BadRows, dict[str, Mask]]:
+        """Type, derive, and apply the rules. Returns also the rows that break each rule."""
+        typed, day_from = typer.type(batch, unsplit(batch)), self.feed.files.day_from
+        values, bad = (
+            typed.columns | {"_day": origin[0], "_line": batch.lines},
+            BadRows(batch, typed),
+        )
+        for name, labels in (("_part", origin[1]), ("_file", origin[3])):
+            if name in self._shaper.inputs:
+                values[name] = labels.cast(pa.string())
+        values |= {name: pa.repeat(one, len(batch.lines)) for name, one in around.values.items()}
+        if day_from in typed.columns:
+            values["_day"] = self._days(values, bad)
+        for column in self.table.derived:
+            values[column.name] = self._shaper.derive(column, values, typer, bad)
+            if column.name == day_from:
+                values["_day"] = self._days(values, bad)
+        return values, bad, self._shaper.apply_rules(values, bad)
+
     def layers(
-        self, batch: Batch, typed: Typed, origin: list[pa.Array]
+        self, batch: Batch, values: Values, origin: list[pa.Array]
     ) -> tuple[pa.RecordBatch, pa.RecordBatch]:
         """All of a batch's rows, as `ham` and as `temiz`."""
-        raw = raw_rows.to_ham(batch, self.table.names, origin)
-        values = [*typed.columns.values(), *origin, batch.lines]
+        raw = raw_rows.to_ham(batch, self.table, origin)
+        typed = [*(values[name] for name in self.table.names), *origin, batch.lines]
         return (
             pa.RecordBatch.from_arrays(raw, schema=self.ham.schema),
-            pa.RecordBatch.from_arrays(values, schema=self.temiz.schema),
+            pa.RecordBatch.from_arrays(typed, schema=self.temiz.schema),
         )
 
     def add(
@@ -106,6 +163,8 @@ class TablePass:
         self._count(self.good, temiz, origin)
         self.ham.add(ham, size)
         self.temiz.add(temiz, size)
+        if self.figures:
+            self.figures.add(temiz)
 
     def _count(self, counter: Counter[date | None], rows: pa.RecordBatch, origin: Origin) -> None:
         if not self.feed.files.day_from:
@@ -114,33 +173,36 @@ class TablePass:
         for each in pc.value_counts(rows["_day"]).to_pylist():
             counter[each["values"]] += each["counts"]
 
-    def _days(self, batch: Batch, typed: Typed, bad: list[pa.Table]) -> pa.Array:
+    def _note(self, rule: str, mask: Mask, lines: pa.Array, origin: Origin) -> None:
+        own, rows = self.breaches[rule], np.flatnonzero(mask)
+        own.count += len(rows)
+        first = lines.take(rows[: EXAMPLES - len(own.places)]).to_pylist()
+        own.places += [(origin.file, line) for line in first]
+
+    def _days(self, values: Values, bad: BadRows) -> pa.Array:
         """Dagster has no partition outside the feed's days, so a row there is rejected."""
         feed, name = self.feed, self.feed.files.day_from or ""
-        days = days_of(typed.columns[name], feed.timezone)
-        explained = np.zeros(len(days), bool)
-        for table in bad:
-            explained[table["row"].to_numpy()] = True
+        days = days_of(values[name], feed.timezone)
         early, late = pc.less(days, feed.start), pc.greater(days, self._today)
         reasons = {
             "before_start": (
-                early,
+                truths(early),
                 f"The row's day is before the feed's start, {feed.start}. To load it, move "
                 f"`start` in {feed.file.label}.",
             ),
-            "future": (late, "The row's day is in the future. Replay the file on that day."),
+            "future": (
+                truths(late),
+                "The row's day is in the future. Replay the file on that day.",
+            ),
             "required": (
-                pc.and_(days.is_null(), pa.array(~explained)),
+                truths(days.is_null()) & ~bad.mask,
                 "The value is missing, so the row has no day. Ask the sender for it.",
             ),
         }
         for code, (mask, message) in reasons.items():
-            if len(rows := pc.indices_nonzero(mask).cast(pa.int64())):
-                values = _cells(batch, name).take(rows)
-                words = [pa.repeat(word, len(rows)) for word in (name, code, message)]
-                bad.append(pa.table([rows, words[0], values, *words[1:]], schema=_BAD))
+            bad.add(mask, name, self.table.cells_behind([name]), code, message)
         outside = pc.or_(early, late)
-        self._note_ends(pc.if_else(outside, None, typed.columns[name]), batch.lines)
+        self._note_ends(pc.if_else(outside, None, values[name]), values["_line"])
         return pc.if_else(outside, None, days)
 
     def _note_ends(self, values: pa.Array, lines: pa.Array) -> None:
@@ -148,38 +210,3 @@ class TablePass:
         for end in pc.min_max(instants).values():
             if end.is_valid:
                 self.ends.append((end.as_py(), lines[pc.index(instants, end).as_py()].as_py()))
-
-
-def _cells(batch: Batch, name: str | None) -> pa.Array:
-    cells = batch.cells.get(name or "")
-    return pa.nulls(len(batch.lines), pa.string()) if cells is None else cells
-
-
-def _unsplit(batch: Batch) -> pa.Array | None:
-    """The rows that are at fault as a whole, whose cells mean nothing."""
-    if not (rows := [fault.row for fault in batch.faults if fault.column is None]):
-        return None
-    mask = np.zeros(len(batch.lines), bool)
-    mask[rows] = True
-    return pa.array(mask)
-
-
-def _reader_faults(batch: Batch) -> list[pa.Table]:
-    def value(fault: Fault) -> str | None:
-        return _cells(batch, fault.column)[fault.row].as_py() if fault.column else fault.text
-
-    rows = [(f.row, f.column, value(f), f.code, f.message) for f in batch.faults]
-    return [pa.table(list(map(list, zip(*rows, strict=True))), schema=_BAD)] if rows else []
-
-
-def _bad_cells(batch: Batch, typed: Typed) -> list[pa.Table]:
-    if typed.bad is None:
-        return []
-    tables = []
-    for name in pc.unique(typed.bad["column_name"]).to_pylist():
-        own = typed.bad.filter(pc.equal(typed.bad["column_name"], name))
-        # A cell that the reader has explained is not explained twice.
-        if known := [fault.row for fault in batch.faults if fault.column == name]:
-            own = own.filter(pc.invert(pc.is_in(own["row"], pa.array(known, pa.int64()))))
-        tables.append(own.add_column(2, "value", _cells(batch, name).take(own["row"])))
-    return tables

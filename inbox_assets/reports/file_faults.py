@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from inbox_assets.config.feed import Feed
-from inbox_assets.findings import Finding, MissingColumns, Side, Verdict
+from inbox_assets.config.gates import GATE_NAMES
+from inbox_assets.findings import Finding, MissingColumns, Side, Unusual, Verdict
 from inbox_assets.ledger.delivery import Delivery
 from inbox_assets.reading.reader import Reading
 from inbox_assets.reports.sender import Sender
@@ -40,7 +41,10 @@ class FileFaults:
             equations = [fact for fact in verdict.facts if isinstance(fact, tuple)]
             if verdict.gate == "totals":
                 yield from (Fault("totals", list(self._sides(*sides))) for sides in equations)
-            elif verdict.gate not in ("schema", "rejected"):
+            elif verdict.gate == "usual":
+                odd = (fact for fact in verdict.facts if isinstance(fact, Unusual))
+                yield from (Fault("usual", list(self._unusual(each))) for each in odd)
+            elif verdict.gate in GATE_NAMES and verdict.gate not in ("schema", "rejected"):
                 columns = [name for (side,) in equations for name in side.columns]
                 yield Fault(verdict.gate, [t for t in self._figures(verdict, columns) if t[1]])
 
@@ -53,7 +57,9 @@ class FileFaults:
             is_field = any(column.name == finding.column for column in feed.field_columns)
             yield "label" if is_field else "column", sender.labels([finding.column])
         elif finding.code == "no_header" and len(feed.tables) == 1:
-            yield "expected", sender.labels(next(iter(feed.tables.values())).names)
+            yield "expected", sender.labels(next(iter(feed.tables.values())).sent)
+        elif finding.code == "bad_file":
+            yield "cause", finding.message
         elif finding.code == "encoding":
             yield "expected", feed.format.encoding or "UTF-8"
         elif finding.code == "missing_sheet":
@@ -75,6 +81,20 @@ class FileFaults:
             elif most is not None:
                 yield "at_most", spell(most if columns else math.floor(most))
             yield "found" if columns else "rows_found", spell(found)
+
+    def _unusual(self, odd: Unusual) -> Iterator[Term]:
+        def spell(number: float) -> str:
+            return self.sender.spell(float(round(number, 2)))
+
+        if odd.kind in ("typical", "filled"):
+            yield "column", self.sender.labels([odd.subject])
+        if odd.kind == "filled":
+            yield "at_most", f"{1 - odd.least:.0%}"
+            yield "empty_share", f"{1 - odd.observed:.0%}"
+            return
+        low = odd.observed < odd.least
+        yield ("at_least", spell(odd.least)) if low else ("at_most", spell(odd.most))
+        yield {"rows": "rows_found", "of": "found"}.get(odd.kind, odd.kind), spell(odd.observed)
 
     def _sides(self, *sides: Side) -> Iterator[Term]:
         """What the file states comes first, and what its rows come to second."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from inbox_assets.config.columns import Column
 from inbox_assets.config.feed import Feed
+from inbox_assets.config.table import Table
 from inbox_assets.findings import Finding
 from inbox_assets.ledger.delivery import QUESTIONS, Delivery
 from inbox_assets.reading.findings import examples
@@ -35,7 +36,7 @@ class _Example:
 class _Group:
     """The rejected rows of one kind in one column."""
 
-    code: str
+    title: str
     terms: list[tuple[str, str]]
     total: int
     examples: list[_Example]
@@ -78,13 +79,25 @@ def _groups(sender: Sender, rows: TablePass, file: str) -> Iterator[_Group]:
         by_kind[row["code"], row["column_name"]].append(_example(rows, file, row))
     for (code, name), own in by_kind.items():
         terms = [("sheet", rows.table.sheet)] if rows.table.sheet else []
-        if code == "duplicate_key":
-            terms.append(("column", sender.labels([n for n in rows.table.key if n[0] != "_"])))
-        elif name:
-            terms.append(("column", sender.labels([name])))
-        if name in rows.table.names:
+        title = sender.words.get(code, sender.words["bad_row"])
+        if columns := name and rows.table.cells_behind(_concerned(rows.table, code, name)):
+            terms.append(("column", sender.labels(columns)))
+        if rule := rows.table.rule(code):
+            title = rule.message or sender.words["unknown" if rule.in_ else "rule"]
+            terms += [] if rule.message else [("rule_name", rule.name)]
+            terms += [("expected", rule.sql)] if rule.sql and not rule.message else []
+        elif name in rows.table.names:
             terms += _expected(sender, code, rows.table.column(name))
-        yield _Group(code, terms, counts[code, name], own)
+        yield _Group(title, terms, counts[code, name], own)
+
+
+def _concerned(table: Table, code: str, name: str | None) -> Sequence[str]:
+    """The columns of a rejected value. A row that could not be split may hold any."""
+    if name in table.names:
+        return [name]
+    if rule := table.rule(code):
+        return table.reads(rule)
+    return table.key if code == "duplicate_key" else table.names
 
 
 def _expected(sender: Sender, code: str, column: Column) -> Iterator[tuple[str, str]]:
@@ -97,6 +110,8 @@ def _expected(sender: Sender, code: str, column: Column) -> Iterator[tuple[str, 
         yield "at_most", stated(column.max)
     elif code == "not_allowed" and column.allowed and not column.personal:
         yield "expected", listed([stated(text) for text in column.allowed], 30)
+    elif code == "not_mapped" and column.map and not column.personal:
+        yield "expected", listed([sent for sent, _ in column.map], 30)
     elif code == "too_many_decimals":
         yield "at_most", str(column.scale)
     elif code in ("not_a_date", "not_a_time") and column.formats:
@@ -109,9 +124,8 @@ def _expected(sender: Sender, code: str, column: Column) -> Iterator[tuple[str, 
 
 def _example(rows: TablePass, file: str, row: dict[str, Any]) -> _Example:
     table, name, value = rows.table, row["column_name"] or "", row["value"] or ""
-    # A row that could not be split may hold any column's value.
-    names = table.key if row["code"] == "duplicate_key" else [name] if name else table.names
-    masked = bool(value) and any(c.personal for c in table.columns if c.name in names)
+    names = _concerned(table, row["code"], name)
+    masked = bool(value) and any(c.personal for c in table.typed if c.name in names)
     member = row["_file"].removeprefix(file).lstrip("/")
     cut = "…" if len(value) > _LONGEST_VALUE else ""
     return _Example(

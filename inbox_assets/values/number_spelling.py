@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from inbox_assets.values.problems import Problem
+from inbox_assets.values.signs import may_be_a_sign, without_sign
 
 DROP, KEEP = 0, 255
 """The roles of a cell's bytes. Any other role is the problem that arises unless it is a zero."""
@@ -35,6 +36,8 @@ class Style(NamedTuple):
     decimal: str | None
     thousands: str | None
     units: tuple[str, ...]
+    signs: tuple[tuple[str, bool], ...] = ()
+    """Each word, longest first, and whether it makes a number negative."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ def _spell(shape: bytes, native: bool, style: Style) -> Spelling:
         return Spelling({"": unread(shape, problem)})
 
     text = shape.decode(errors="replace").translate(_ALIKE)
+    text, negative = without_sign(text, style.signs)
     if not (parts := _PARTS.fullmatch(_without_unit(text, style.units))):
         return refuse(Problem.NOT_A_NUMBER)
     body, exponent = parts["body"], parts["exponent"]
@@ -90,11 +94,15 @@ def _spell(shape: bytes, native: bool, style: Style) -> Spelling:
         return refuse(Problem.NOT_A_NUMBER)
     around = "".join(f"{parts['before']}#{parts['after']}".split())
     if around not in _SIGNS:
+        if may_be_a_sign(text):
+            return refuse(Problem.UNKNOWN_UNIT__SIGN)
         has_unit = re.search(r"[^-+().,'#]", around) and not text.startswith("#")
         return refuse(Problem.UNKNOWN_UNIT if has_unit else Problem.NOT_A_NUMBER)
+    if negative is not None and around != "#" and (negative or _SIGNS[around]):
+        return refuse(Problem.TWO_SIGNS)
     thousands = style.thousands and style.thousands.translate(_ALIKE)
     plans = {
-        mark: _plan(shape, whole, fraction, exponent, _SIGNS[around], native, style)
+        mark: _plan(shape, whole, fraction, exponent, negative or _SIGNS[around], native, style)
         for mark, (whole, fraction, separator) in possible.items()
         if style.decimal in (None, mark)
         and (not separator or thousands in (None, separator))

@@ -51,7 +51,10 @@ def _style(column: Column, format: Format, units: tuple[str, ...]) -> Style:
         thousands = format.thousands
     decimal = decimal or format.decimal or _OTHER_MARK.get(thousands or "")
     scale, digits = (column.scale, column.digits) if column.type == "decimal" else (0, 19)
-    return Style(column.type, scale, digits, column.implied_decimals, decimal, thousands, units)
+    signs = column.signs.words if column.signs else ()
+    return Style(
+        column.type, scale, digits, column.implied_decimals, decimal, thousands, units, signs
+    )
 
 
 def _units(cells: Cells, column: Column) -> tuple[Cells, tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""Why a cell is rejected. A problem's name, in lower case, is its stable code."""
+"""Why a cell is rejected. A problem's name, in lower case and up to `__`, is its stable code."""
 
 from enum import IntEnum
 from typing import Self
@@ -46,6 +46,14 @@ class Problem(IntEnum):
     UNKNOWN_UNIT = (
         "The number has a currency, unit or other text beside it. If that is expected, list it "
         "in `unit` {here}."
+    )
+    UNKNOWN_UNIT__SIGN = (
+        "The number has a word beside it that may mean debit or credit. If it does, list it in "
+        "`signs` {here}, such as {{minus: [DR], plus: [CR]}}."
+    )
+    TWO_SIGNS = (
+        "The number has a sign of its own as well as a word from `signs`, so its direction is "
+        "ambiguous. Ask the sender for only one of the two."
     )
     WRONG_MARK = (
         "The number's marks are not the declared ones. Ask the sender to correct it, or change "
@@ -106,10 +114,15 @@ class Problem(IntEnum):
     PATTERN_MISMATCH = (
         "The value does not match the pattern. If it is right, change `pattern` {here}."
     )
+    NOT_MAPPED = "The text is not in the column's map. If it is right, add it to `map` {here}."
+    NOT_VALID = (
+        "The value is no valid {c.is_}: its length, form or check digit is wrong. Ask the sender "
+        "to correct it."
+    )
 
     @property
     def code(self) -> str:
-        return self.name.lower()
+        return self.name.lower().partition("__")[0]
 
     def message(self, column: Column, feed_file: str, timezone: str) -> str:
         return self.words.format(

@@ -1,8 +1,8 @@
-"""A column's rules for its values: `min`, `max`, `allowed` and `pattern`."""
+"""A column's rules for its values: `min`, `max`, `allowed`, `pattern` and `is`."""
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from inbox_assets.config.columns import Column, FieldSpec
+from inbox_assets.config.columns import Column, FieldSpec, validator
 from inbox_assets.formats.arrays import Vector, array_of, present, truths
 from inbox_assets.values.arrow_types import arrow_type
 from inbox_assets.values.cells import Cells
@@ -36,6 +36,8 @@ def breaches(
         yield Problem.NOT_ALLOWED, present(values) & ~truths(allowed)
     if column.pattern is not None and not isinstance(column, FieldSpec):
         yield Problem.PATTERN_MISMATCH, present(values) & ~_matches(cells, column.pattern)
+    if column.is_ and (is_valid := validator(column.is_)):
+        yield Problem.NOT_VALID, present(values) & ~_each_distinct(values, is_valid)
 
 
 @lru_cache(maxsize=4096)
@@ -60,7 +62,10 @@ def _matches(cells: Cells, pattern: str) -> Vector:
 
 
 def _matches_in_python(texts: pa.Array, pattern: str) -> Vector:
+    return _each_distinct(texts, re.compile(pattern).fullmatch)
+
+
+def _each_distinct(texts: pa.Array, test: Callable[[str], object]) -> Vector:
     encoded = texts.dictionary_encode()
-    match = re.compile(pattern).fullmatch
-    verdicts = np.array([bool(match(text)) for text in encoded.dictionary.to_pylist()], bool)
+    verdicts = np.array([bool(test(text)) for text in encoded.dictionary.to_pylist()], bool)
     return truths(array_of(pa.bool_(), verdicts).take(encoded.indices))

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from inbox_assets.config.columns import Column
+from inbox_assets.config.expressions import Derived
 from inbox_assets.findings import Finding
 from inbox_assets.formats.arrays import Vector, only, present, truths
 from inbox_assets.formats.contract import Batch, FieldText, Request
@@ -57,6 +59,18 @@ class Typer:
             return Typed(columns, pa.concat_tables(bad).sort_by("row").combine_chunks())
         return Typed(columns, bad[0] if bad else None)
 
+    def plain(self, column: Column, texts: pa.Array) -> Outcome:
+        """Of values that we have spelled ourselves."""
+        return self._column(column, texts, np.ones(len(texts), bool), None, Evidence({}, None, {}))
+
+    def adopt(self, column: Column, values: pa.Array) -> Outcome:
+        """Of values that have their type already."""
+        cells = Cells.of(values.cast(pa.string()) if column.pattern else pa.array([""]))
+        broken = [*breaches(values, cells, column, self._timezone)]
+        return _marked(
+            values, None, [*broken, (Problem.REQUIRED, ~present(values) & column.required)]
+        )
+
     @property
     def had_to_choose(self) -> bool:
         """Whether any cell could be read in two ways."""
@@ -103,19 +117,19 @@ class Typer:
         evidence: Evidence,
     ) -> Outcome:
         missing = self._request.format.missing if column.missing is None else column.missing
-        cells = tidy(texts, tuple(unicodedata.normalize("NFC", word.strip()) for word in missing))
+        cells = tidy(texts, () if isinstance(column, Derived) else tuple(map(_plain, missing)))
         if wanted is not None:
             cells = cells.only(wanted)
+        broken = []
+        if column.map:
+            cells, unknown = _mapped(cells, column.map)
+            native, broken = np.ones(len(texts), bool), [(Problem.NOT_MAPPED, unknown)]
         values, problems = self._read(column, cells, native, evidence)
-        broken = list(breaches(values, cells, column, self._timezone))
+        broken += breaches(values, cells, column, self._timezone)
         if column.required and cells.array.null_count:
             empty = ~present(cells.array)
             broken.append((Problem.REQUIRED, empty if wanted is None else empty & wanted))
-        for problem, rows in broken:
-            if np.count_nonzero(rows):
-                problems = np.zeros(len(rows), np.uint8) if problems is None else problems
-                problems[rows & (problems == 0)] = problem
-        return (values, None) if problems is None else (only(values, problems == 0), problems)
+        return _marked(values, problems, broken)
 
     def _read(
         self, column: Column, cells: Cells, native: Vector | None, evidence: Evidence
@@ -145,3 +159,24 @@ class Typer:
                 "message": pa.array(messages, pa.string()).take(index),
             }
         )
+
+
+def _marked(
+    values: pa.Array, problems: Vector | None, broken: Sequence[tuple[Problem, Vector]]
+) -> Outcome:
+    for problem, rows in broken:
+        if np.count_nonzero(rows):
+            problems = np.zeros(len(rows), np.uint8) if problems is None else problems
+            problems[rows & (problems == 0)] = problem
+    return (values, None) if problems is None else (only(values, problems == 0), problems)
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFC", word.strip())
+
+
+def _mapped(cells: Cells, pairs: Sequence[tuple[str, str]]) -> tuple[Cells, Vector]:
+    """With the cells that the map does not know."""
+    sent, meant = (pa.array(map(_plain, side), pa.string()) for side in zip(*pairs, strict=True))
+    index = pc.index_in(cells.array, sent)
+    return tidy(meant.take(index)), present(cells.array) & ~present(index)

@@ -10,7 +10,7 @@ from inbox_assets.config.model_keys import ModelKey
 from inbox_assets.warehouse import sql
 from inbox_assets.warehouse.store import HEAD, Folder, Store
 
-_PRIVATE_COLUMNS = ("_faults", "_native")
+_PRIVATE_COLUMNS = ("_faults", "_native", "_above")
 _HEAD = sql.name("the head")
 
 

@@ -88,6 +88,19 @@ class Engine:
         rows = self.connection.execute("select json_deserialize_sql(?)", [json.dumps(tree)])
         return str(rows.fetchall()[0][0])
 
+    def expression(self, text: str) -> dict[str, Any]:
+        """The syntax tree of one expression."""
+        select = self.parse(f"select (\n{text}\n)")["statements"][0]["node"]
+        found = select.get("select_list", ())
+        if len(found) != 1 or select["from_table"]["type"] != "EMPTY" or select["where_clause"]:
+            raise BadExpression("it must be one expression")
+        return dict(found[0])
+
+    def text_of(self, expression: dict[str, Any]) -> str:
+        tree = self.parse("select 1")
+        tree["statements"][0]["node"]["select_list"] = [expression | {"alias": ""}]
+        return self.spell(tree).removeprefix("SELECT ")
+
     @contextmanager
     def guarded(self) -> Iterator[None]:
         import duckdb
@@ -96,7 +109,9 @@ class Engine:
             yield
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             lines = str(error).partition("Error: ")[2].partition("\n\n")[0].splitlines()
-            raise BadExpression(" ".join(lines[:2])) from None
+            raise BadExpression(
+                " ".join(lines[:2]).removesuffix(" \tCandidate functions:")
+            ) from None
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise TransientError(f"DuckDB stopped: {str(error).splitlines()[0]}") from None
         except duckdb.Error as error:

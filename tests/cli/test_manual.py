@@ -41,7 +41,7 @@ def test_every_whole_feed_file_in_it_is_valid(tmp_path):
 def keys(annotation):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
-            yield from (name, *keys(field.annotation))
+            yield from (field.alias or name, *keys(field.annotation))
     for inner in typing.get_args(annotation):
         yield from keys(inner)
 

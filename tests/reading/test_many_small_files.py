@@ -147,7 +147,7 @@ def test_the_ledgers_work_for_one_more_file_does_not_grow_with_the_history(home)
         try:
             home.scan()
             with home.open() as (inbox, _):
-                assert tasks.days_with_work(inbox, "orders")
+                assert tasks.days_with_work(inbox, home.home.feed("orders"))
             assert home.load() == home.problems() == []
         finally:
             sa.event.remove(sa.Engine, "before_cursor_execute", count)

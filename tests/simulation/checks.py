@@ -78,8 +78,21 @@ def _tables(player, stale, red):
             waits = day not in ozet and any(problem.kind == "stale" for problem in red)
             summary = ozet.get(day)
             assert waits or summary == (len(amounts), sum(amounts)), f"ozet is wrong on {day}"
+        if model.feed.factor:
+            _derived(player, f"orders.{table}_" if table else "orders.")
         assert not model.erased & {who for _, _, who in raw}, "an erased person is in ham"
         assert max(raw.values(), default=1) == 1, "rows are doubled in ham"
+
+
+def _derived(player, prefix):
+    for row in player.home.query(f"from {prefix}temiz"):
+        amount, factor = (
+            row.get("net") or row["amount"],
+            player.model.deliveries[row["_delivery"]].factor,
+        )
+        assert (row["worth"], row["mail"]) == (amount * factor, f"{row['who']}@x"), (
+            "a derived value is wrong"
+        )
 
 
 def _read(home, prefix):

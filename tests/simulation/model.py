@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from tests.simulation.story import BAD, START, File, Row
+from tests.simulation.story import BAD, CODES, START, File, Row
 
 
 @dataclass(eq=False)
@@ -33,6 +33,9 @@ class Delivery:
     replaced: int = 0
     thin: bool = False
     """It has loaded on evidence that deserves a warning."""
+    bad: set = field(default_factory=set)
+    """The rows that were rejected when it was last built."""
+    factor: int = 0
 
     @property
     def rows(self):
@@ -42,6 +45,21 @@ class Delivery:
 class Model:
     def __init__(self, feed):
         self.feed, self.deliveries, self.erased = feed, {}, set()
+        self.unknown_code = 0
+
+    def bad(self, d):
+        """Under the feed file and the list of codes as they are now."""
+        feed = self.feed
+        return {
+            row
+            for row in d.rows
+            if row.amount == BAD
+            or (feed.rule and row.amount % feed.rule == 0)
+            or (feed.lookup and row.id % CODES == self.unknown_code)
+        }
+
+    def build(self, d):
+        d.bad, d.factor = self.bad(d), self.feed.factor
 
     def day(self, d, row=None):
         feed = self.feed
@@ -97,7 +115,7 @@ class Model:
         ]
 
     def good(self, d):
-        return [row for row in d.rows if row.amount != BAD and row.who not in self.erased]
+        return [row for row in d.rows if row not in d.bad and row.who not in self.erased]
 
     def shows(self, d, row=None):
         return (
@@ -111,6 +129,7 @@ class Model:
 
     def decide(self, d, now):
         d.part, d.why, d.thin, d.beneath, d.yields_to = self.part(d), "", False, False, None
+        self.build(d)
         rivals = [e for e in self.loaded if d.part in (e.part, self.part(e))]
         if not d.accepted and (repeat := self._repeat(d, rivals)):
             d.state, d.settled = "skipped", repeat == "harmless"
@@ -258,11 +277,11 @@ class Model:
         days = [self.day(e, row) for e, row in covered]
         for table in feed.table_names:
             rows = [r for r in d.rows if feed.table_of(r) == table and r.who not in self.erased]
-            if sum(row.amount == BAD for row in rows) > feed.tolerant:
+            if sum(row in d.bad for row in rows) > feed.allowance:
                 return True
             goes = sum(feed.table_of(row) == table for _, row in covered)
             comes = sum(
-                row.amount != BAD and min(days) <= self.day(d, row) <= max(days)
+                row not in d.bad and min(days) <= self.day(d, row) <= max(days)
                 for row in (rows if goes else ())
             )
             if comes < math.ceil(goes / 2):

@@ -4,6 +4,7 @@ The model takes two things from the record, since a fault may change either: the
 deliveries were decided, and whether a command that was cut off had gone on record.
 """
 
+import json
 import os
 import re
 import shutil
@@ -20,6 +21,13 @@ from tests.simulation.model import Delivery, Model
 from tests.support.open_home import OpenHome, Refused
 
 FIRST_DAY = datetime(2026, 3, 20, tzinfo=UTC)
+_CODES = {
+    "start": str(story.START),
+    "files": {"pattern": r"(?P<day>\d{8})_v(?P<version>\d+)\.csv", "stable_for": "0s"},
+    "columns": [{"name": "code", "type": "integer"}],
+    "key": "code",
+    "expect": {"days": "any"},
+}
 
 
 def play(directory, feed, steps):
@@ -48,6 +56,9 @@ class Player:
         self.may_withdraw, self.may_accept, self.pruned = set(), set(), False
         self.pruned_days = set()
         self.trap, self.seen, self.written = Trap(home.root), Counter(), 0
+        if feed.factor:
+            home.write("feeds/codes.yaml", json.dumps(_CODES))
+            self.send_codes(0)
 
     @property
     def feed(self):
@@ -206,7 +217,9 @@ class Player:
     def erase(self, step):
         self.settle()
         self.erasures[self.home.erasures() :] = [step.who]
-        self.attempt(lambda: self.home.erase("who", step.who, unloaded=step.unloaded))
+        fresh = self.feed.factor and "stale" not in self.home.kinds("warn")
+        whom = ("mail", f"{step.who}@x") if step.by_mail and fresh else ("who", step.who)
+        self.attempt(lambda: self.home.erase(*whom, unloaded=step.unloaded))
 
     def prune(self, step):
         self.settle()
@@ -283,6 +296,35 @@ class Player:
         self.home.reconnect()
         self.edited = True
         self.moved |= bool(step.changes.keys() & {"zone", "swapped"})
+
+    def send_codes(self, unknown):
+        self.serial += 1
+        self.model.unknown_code = unknown
+        codes = "".join(f"{code}\n" for code in range(story.CODES) if code != unknown)
+        self.home.deliver(
+            f"{story.START:%Y%m%d}_v{self.serial}.csv", f"code\n{codes}", feed="codes"
+        )
+
+    def reshape(self, step):
+        self.settle()
+        if not (model := self.model).feed.factor:
+            return
+        before = self.feed, model.unknown_code
+        if step.unknown_code is not None:
+            self.send_codes(step.unknown_code)
+        self.edit(step)
+        if model.standing() and (
+            before[0] != self.feed or (self.feed.lookup and before[1] != model.unknown_code)
+        ):
+            assert "stale" in self.home.kinds("warn"), (
+                "days are stale, and `status` does not say so"
+            )
+        check(self)
+        while not self.attempt(lambda: self.home.load("backfill"), loads=False):
+            pass
+        for d in model.loaded:
+            model.build(d)
+        self.attempt(self.home.scan)
 
     def jump(self, step):
         self.home.clock.advance(minutes=step.minutes)

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 START = date(2026, 1, 1)
 BAD = "x"
+CODES = 6
+"""A row's code is its id's remainder by this."""
 
 
 class Told:
@@ -50,10 +52,21 @@ class Feed(Told):
     scale: int = 2
     swapped: bool = False
     zone: str = "UTC"
+    factor: int = 0
+    """Of the derived column `worth`, which is the amount times this. With 0 there is none."""
+    rule: int = 0
+    """A rule rejects the amounts that this divides."""
+    lookup: bool = False
+    """A rule rejects the rows whose code the feed `codes` lacks. Its first list lacks 0."""
 
     @property
     def by_rows(self):
         return self.days in ("date", "timestamp")
+
+    @property
+    def allowance(self):
+        """Wide with rules, so that an edit of one changes rows and holds back no file."""
+        return 99 if self.factor else int(self.tolerant)
 
     @property
     def table_names(self):
@@ -78,9 +91,22 @@ class Feed(Told):
                 {"name": self.amount, "type": "decimal", "scale": self.scale, "aliases": other},
             ],
             "key": ["_part", "id"] if self.key else [],
-            "gates": {"rejected": {"max": int(self.tolerant)}},
+            "gates": {"rejected": {"max": self.allowance}},
             "summary": {"measures": {"n": "count(*)", "total": f"sum({self.amount})"}},
         }
+        if self.factor:
+            worth = {"name": "worth", "type": "decimal", "scale": 3}
+            table["derived"] = [
+                worth | {"sql": f"{self.amount} / 7 * {self.factor * 7}"},
+                {"name": "mail", "sql": "who || '@x'"},
+                {"name": "code", "type": "integer", "sql": f"id % {CODES}"},
+            ]
+            table["gates"]["usual"] = True
+            table["rules"] = [
+                *[{"name": "uneven", "sql": f"{self.amount} % {self.rule} <> 0"}] * bool(self.rule),
+                *[{"name": "known", "columns": "code", "in": "codes"}] * self.lookup,
+                {"name": "small", "sql": "worth < 20", "severity": "warn"},
+            ]
         keep = {} if self.keep_files else {"tamam": "0s", "hatali": "0s"}
         keep |= {"tables": f"{self.keep_days}d"} if self.keep_days else {}
         whole = {
@@ -187,6 +213,7 @@ class Erase(Told):
     who: str
     unloaded: bool = False
     fault: Fault | None = None
+    by_mail: bool = False
 
 
 @word
@@ -223,6 +250,15 @@ class OldLedger(Told):
 @word
 class Edit(Told):
     changes: dict
+
+
+@word
+class Reshape(Told):
+    """The rules are edited, or the list of codes is corrected. The user then backfills."""
+
+    changes: dict
+    unknown_code: int | None = None
+    fault: Fault | None = None
 
 
 @word

@@ -22,8 +22,11 @@ def test_these_histories_have_every_kind_of_feed_step_and_fault():
     steps = [step for own in histories for step in own]
     faults = {(f.at, f.how) for step in steps if (f := getattr(step, "fault", None))}
     edits = {key for step in steps for key in getattr(step, "changes", ())}
-    assert (len({feed.days for feed in feeds}), len({type(step) for step in steps})) == (4, 14)
-    assert (len(faults), edits) == (9, {"amount", "scale", "swapped", "zone", "second", "tolerant"})
+    assert (len({feed.days for feed in feeds}), len({type(step) for step in steps})) == (4, 15)
+    assert len(faults) == 9 and any(getattr(step, "unknown_code", 0) for step in steps)
+    assert edits == {
+        *["amount", "scale", "swapped", "zone", "second", "tolerant", "factor", "rule", "lookup"]
+    }
 
 
 def test_a_loader_that_loses_rows_is_caught_and_told_as_a_short_story(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from tests.simulation.story import (
     BAD,
+    CODES,
     Accept,
     Backfill,
     Damage,
@@ -20,6 +21,7 @@ from tests.simulation.story import (
     OldLedger,
     Prune,
     Replay,
+    Reshape,
     Rollback,
     Send,
     YearAhead,
@@ -35,7 +37,29 @@ def history(seed):
     feed = _feed(chance)
     writer = _Writer(chance, feed)
     steps = [writer.step() for _ in range(chance.randint(5, 12))]
-    return feed, [_with_harm(step, chance) for step in steps]
+    steps = [_with_harm(step, chance) for step in steps]
+    # With a chance of its own, so that the rest of a seed's history stays as it is.
+    chance = random.Random(f"rules {seed}")
+    return _with_rules(feed, steps, chance) if chance.random() < 0.3 else (feed, steps)
+
+
+def _with_rules(feed, steps, chance):
+    choices = {"factor": [2, 3], "rule": [0, 4, 5], "lookup": [True, True, False]}
+    steps = [
+        replace(s, by_mail=chance.random() < 0.6) if isinstance(s, Erase) else s for s in steps
+    ]
+    for _ in range(chance.randint(1, 2)):
+        key, how = chance.choice([*choices, None, None]), chance.choice(["error", "late", "kill"])
+        fault = Fault(chance.choice(["ledger", "disk"]), chance.randint(1, 90), how)
+        step = (
+            Reshape({key: chance.choice(choices[key])})
+            if key
+            else Reshape({}, chance.randrange(CODES))
+        )
+        steps.insert(
+            chance.randint(1, len(steps)), replace(step, fault=chance.choice([None, fault]))
+        )
+    return replace(feed, **{key: chance.choice(own) for key, own in choices.items()}), steps
 
 
 def _with_harm(step, chance):

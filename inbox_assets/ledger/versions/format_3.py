@@ -1,4 +1,4 @@
-"""The ledger knows each file of the tables. Their own upgrade fills this in."""
+"""Figures, lookups, and each file of the tables, which their own upgrade fills in."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column(
         "days", sa.Column("rows_revision", sa.BigInteger, nullable=False, server_default="0")
     )
+    op.add_column("deliveries", sa.Column("figures", sa.JSON))
+    op.add_column("slots", sa.Column("looked_up", sa.Text))
     op.create_table(
         "table_files",
         sa.Column("feed", sa.String, primary_key=True),

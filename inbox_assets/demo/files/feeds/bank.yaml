@@ -12,6 +12,8 @@ columns:
   - {name: reference, type: text, aliases: [Dekont No]}
   - {name: branch, type: text, aliases: [Şube]}
   - {name: amount, type: decimal, scale: 2, aliases: [Tutar]}
+rules:
+  - {name: known_branch, columns: [branch], in: branches}
 key: [reference]
 gates:
   totals: ["opening + sum(amount) = closing", "opening = previous.closing"]

@@ -9,11 +9,15 @@ columns:
   - {name: city, type: text, aliases: [İl]}
   - {name: amount, type: decimal, scale: 2, min: 0, aliases: ["Tutar (TL)"]}
   - {name: ordered_on, type: date, aliases: [Tarih]}
+derived:
+  - {name: vat, type: decimal, sql: "round(amount * 20 / 120, 2)"}
+rules:
+  - {name: of_the_day, sql: ordered_on = _day, message: Sipariş dosyanın gününe ait olmalı}
 key: [order_id]
 gates:
   rows: {min: 1}
   rejected: {max: 2%}
-  change: {of: sum(amount), drop: 90%, rise: 500%, severity: warn}
+  usual: true
 summary:
   by: [city]
   measures: {orders: count(*), revenue: sum(amount)}
