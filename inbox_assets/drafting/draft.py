@@ -31,6 +31,8 @@ class DraftTable:
     """`member`, `sheet` or `record`, in a feed of several tables."""
     key: list[str] = field(default_factory=list)
     likely_key: str | None = None
+    computed: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """`derived` and `rules`."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -106,6 +108,9 @@ def _table(table: DraftTable, indent: str) -> Iterator[str]:
         else:
             for index, (key, value) in enumerate(column.keys.items()):
                 yield f"{indent}  {' ' if index else '-'} {key}: {_flow(value)}"
+    for key, items in table.computed.items():
+        yield f"{indent}{key}:"
+        yield from (f"{indent}  - {_flow(item)}" for item in items)
     if table.key:
         yield f"{indent}key: {_flow(table.key)}"
     elif table.likely_key:

@@ -33,7 +33,7 @@ _PROPERTIES = {
 }
 _CONSTRAINTS = {"required": "required", "minimum": "min", "maximum": "max", "enum": "allowed"}
 _OURS = "inboxAssets"
-"""A field's property for the keys that Table Schema lacks, so that an export imports unchanged."""
+"""The property for the keys that Table Schema lacks, so that an export imports unchanged."""
 _UNSTATED_SCALE = 9
 
 
@@ -48,7 +48,7 @@ def is_table_schema(path: Path) -> bool:
     except ConfigError:
         return False
     nested = {key for key, value in schema.items() if isinstance(value, list | dict)}
-    return nested <= _SCHEMA_KEYS | {"keywords", "examples", "sources", "licenses"}
+    return nested <= _SCHEMA_KEYS | {_OURS, "keywords", "examples", "sources", "licenses"}
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -85,6 +85,9 @@ def _draft(schema: dict[str, Any], origin: str, today: date) -> Draft:
     names = {f["name"]: c.name for f, c in zip(schema["fields"], table.columns, strict=True)}
     key = schema.get("primaryKey") or []
     table.key = [names.get(name, name) for name in ([key] if isinstance(key, str) else key)]
+    ours = schema.get(_OURS, {})
+    table.key = ours.get("key", table.key)
+    table.computed = {key: ours[key] for key in ("derived", "rules") if key in ours}
     unique = [f["name"] for f in schema["fields"] if f.get("constraints", {}).get("unique")]
     table.key = table.key or [names[name] for name in unique[:1]]
     if unchecked := [name for name in unique if [names[name]] != table.key]:
@@ -166,10 +169,14 @@ def schema_of(feed: Feed, table_name: str) -> dict[str, Any]:
     table = feed.tables[table_name]
     schema: dict[str, Any] = {"description": feed.description} if feed.description else {}
     schema["fields"] = [_field(column, feed) for column in table.columns]
-    if (key := [name for name in table.key if name in table.names]) and {*key} <= {*table.sent}:
-        schema["primaryKey"] = key
+    ours = table.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, include={"derived", "rules"}
+    )
+    if key := [name for name in table.key if name in table.names]:
+        is_sent = {*key} <= {*table.sent}
+        (schema if is_sent else ours)["primaryKey" if is_sent else "key"] = key
     schema["missingValues"] = ["", *feed.format.missing]
-    return schema
+    return schema | ({_OURS: ours} if ours else {})
 
 
 def _field(column: Column, feed: Feed) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -83,10 +83,10 @@ def _of_table(feed: Feed, name: str, engine: Engine) -> Expressions:
 def _fitted(own: RowSql, column: Derived) -> RowSql:
     """Text is read as a plainly written cell is."""
     if column.type == "text" or own.type in ("VARCHAR", "JSON", '"NULL"'):
-        return replace(own, text=f"({own.text})::varchar")
+        return own.cast("varchar")
     nested = own.type.endswith("]") or own.type.startswith(("STRUCT", "MAP", "INTERVAL"))
     if nested or not any(word in own.type for word in _GIVES[column.type]):
         raise BadExpression(f"it gives {own.type}, and `type` is {column.type}")
     if column.type == "date" and own.type != "DATE":
-        return replace(own, text=f"({own.text})::timestamp")
+        return own.cast("timestamp")
     return own

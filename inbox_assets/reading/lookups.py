@@ -41,7 +41,9 @@ class Keys:
         if not len(self.hashes):
             return present(hashes)
         own = numbers_of(hashes, np.uint64)
-        at = np.searchsorted(self.hashes, own).clip(max=len(self.hashes) - 1)
+        order, at = np.argsort(own), np.empty(len(own), np.intp)
+        # In order, the search stays in the processor's cache.
+        at[order] = np.searchsorted(self.hashes, own[order]).clip(max=len(self.hashes) - 1)
         known = (self.hashes[at] == own) & (self.since[at] <= numbers_of(days, np.int32))
         lacking: Mask = present(hashes) & ~known
         return lacking

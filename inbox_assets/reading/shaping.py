@@ -1,6 +1,6 @@
 """Derive a batch's columns, and put its rows before the rules."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -63,7 +63,7 @@ class Shaper:
         feed, sound, shown = self._feed, ~bad.mask, self._table.cells_behind([column.name])
         ((result, failed),) = self._run("derived", [self._expressions.derived[column.name]], values)
         if (fitting := _without_loss(result, arrow_type(column))) is None:
-            cast = evaluate(self._engine, ["v::varchar"], {"v": result})
+            cast = evaluate(self._engine, [RowSql("v::varchar", ("v",), "VARCHAR")], {"v": result})
             typed, problems = typer.plain(column, cast[0][0])
         else:
             typed, problems = typer.adopt(column, fitting)
@@ -100,12 +100,13 @@ class Shaper:
         return breaches
 
     def _run(
-        self, key: str, expressions: Iterable[RowSql], values: Mapping[str, pa.Array]
+        self, key: str, expressions: Sequence[RowSql], values: Mapping[str, pa.Array]
     ) -> list[tuple[pa.Array, Mask]]:
-        texts, inputs = zip(*((each.text, each.inputs) for each in expressions), strict=True)
-        rows = {name: values[name] for own in (["_line"], *inputs) for name in own}
+        rows = {name: values[name] for each in expressions for name in (*each.inputs, "_line")}
         with blaming(self._feed, self._name, key):
-            return [(own, truths(failed)) for own, failed in evaluate(self._engine, texts, rows)]
+            return [
+                (own, truths(failed)) for own, failed in evaluate(self._engine, expressions, rows)
+            ]
 
     def _failure_words(self, rule: Rule) -> str:
         return (

@@ -5,6 +5,7 @@ DuckDB divides in floating point, and its product of two 18-digit decimals overf
 
 import re
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from decimal import Context, Decimal, Inexact
 from typing import Any
@@ -22,12 +23,12 @@ class _Number:
     scale: int | None
     """None for an integer, which stays one so that it can count days or letters."""
 
-    def times(self, other: "_Number | None") -> "_Number":
+    def times(self, other: "_Number | None", digits: int) -> "_Number":
         if other is None:
             return self
         if self.scale is None and other.scale is None:
             return _Number(f"({self.text} * {other.text})", None)
-        return _Number(f"({self.wide} * {other.wide})", self.places + other.places)
+        return _Number(f"({self.cast(digits)} * {other.cast(digits)})", self.places + other.places)
 
     def plus(self, other: "_Number", operator: str) -> "_Number":
         scales = [scale for scale in (self.scale, other.scale) if scale is not None]
@@ -37,26 +38,28 @@ class _Number:
     def places(self) -> int:
         return self.scale or 0
 
-    @property
-    def wide(self) -> str:
-        return f"{self.text}::decimal(38, {self.places})"
+    def cast(self, digits: int) -> str:
+        return f"{self.text}::decimal({max(digits, self.places)}, {self.places})"
 
     @property
     def units(self) -> str:
-        return f"replace({self.wide}::varchar, '.', '')::hugeint"
+        return f"replace({self.cast(38)}::varchar, '.', '')::hugeint"
 
 
 _Fraction = tuple[_Number, _Number | None]
 
 
 class Exact:
-    """Each run of + - * / becomes one fraction, which is divided last."""
+    """Each run of + - * / becomes one fraction, which is divided last.
 
-    def __init__(self, engine: Engine, type_of: Callable[[str], str]) -> None:
-        self._engine, self._type_of = engine, type_of
+    A product of more than `digits` fails. With 18 it fits 64 bits, and is several times as fast.
+    """
+
+    def __init__(self, engine: Engine, type_of: Callable[[str], str], digits: int) -> None:
+        self._engine, self._type_of, self._digits = engine, type_of, digits
 
     def of(self, tree: dict[str, Any]) -> str:
-        return _text(self._fraction(tree))
+        return _text(self._fraction(deepcopy(tree)))
 
     def _fraction(self, node: dict[str, Any]) -> _Fraction | str:
         """Text, where it is no exact number."""
@@ -69,13 +72,13 @@ class Exact:
             return self._leaf(f"{_text(left)} {operator} {_text(right)}")
         if operator == "/" and (inverse := _inverse(operands[1])):
             operator, right = "*", (inverse, None)
-        (a, b), (c, d) = left, right
+        (a, b), (c, d), digits = left, right, self._digits
         if operator == "/":
-            return a.times(d), c.times(b)
-        below = b.times(d) if b else d
+            return a.times(d, digits), c.times(b, digits)
+        below = b.times(d, digits) if b else d
         if operator == "*":
-            return a.times(c), below
-        return a.times(d).plus(c.times(b), operator), below
+            return a.times(c, digits), below
+        return a.times(d, digits).plus(c.times(b, digits), operator), below
 
     def _leaf(self, text: str) -> _Fraction | str:
         if not (exact := _EXACT.fullmatch(self._type_of(text))):

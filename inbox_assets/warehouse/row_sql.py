@@ -1,8 +1,10 @@
 """An expression of one row. It reads nothing else, so a backfill gives the same result."""
 
 import difflib
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -34,6 +36,12 @@ class RowSql:
     """Over a table whose columns are `inputs`. A field's is called `fields.NAME`."""
     inputs: tuple[str, ...]
     type: str
+    quick: str | None = None
+    """The same in narrower numbers. Wherever it does not fail, its value is that of `text`."""
+
+    def cast(self, type: str) -> "RowSql":
+        quick = self.quick and f"({self.quick})::{type}"
+        return replace(self, text=f"({self.text})::{type}", quick=quick)
 
 
 def compiled(
@@ -49,21 +57,36 @@ def compiled(
         node["column_names"] = [inputs.setdefault(name.casefold(), names[name.casefold()])]
     empty = pa.schema([*columns, ("_line", pa.int64())]).empty_table()
 
+    @cache
     def type_of(expression: str) -> str:
         query = f"select typeof((select {expression} from rows))"
         return str(engine.query(query, rows=empty)[0][0].as_py())
 
-    type_of(engine.text_of(tree))
-    text = Exact(engine, type_of).of(tree) if exact else engine.text_of(tree)
-    return RowSql(text, tuple(inputs.values()), type_of(text))
+    type_of(text := engine.text_of(tree))
+    quick = None
+    if exact:
+        text = Exact(engine, type_of, 38).of(tree)
+        # The user's own `try` would hide an overflow.
+        if all(node.get("type") != "OPERATOR_TRY" for node in nodes(tree)):
+            with suppress(BadExpression):
+                quick = Exact(engine, type_of, 18).of(tree)
+    return RowSql(text, tuple(inputs.values()), type_of(text), quick)
 
 
 def evaluate(
-    engine: Engine, expressions: Collection[str], rows: Mapping[str, pa.Array]
+    engine: Engine, expressions: Collection[RowSql], rows: Mapping[str, pa.Array]
 ) -> list[tuple[pa.Array, pa.Array]]:
     """For each: its values, and the rows on which it failed. DuckDB's words on why are dropped."""
-    tried = (f"try(struct_pack(v := {text})) as r{at}" for at, text in enumerate(expressions))
-    result = engine.query(f"select {', '.join(tried)} from rows", rows=pa.table(dict(rows)))
+    table = pa.table(dict(rows))
+
+    def select(texts: Iterable[str]) -> pa.Table:
+        named = (f"{text} as r{at}" for at, text in enumerate(texts))
+        return engine.query(f"select {', '.join(named)} from rows", rows=table)
+
+    with suppress(BadExpression):
+        result, none = select(e.quick or e.text for e in expressions), pa.repeat(False, len(table))
+        return [(column.combine_chunks(), none) for column in result.columns]
+    result = select(f"try(struct_pack(v := {each.text}))" for each in expressions)
     structs = (column.combine_chunks() for column in result.columns)
     return [(each.flatten()[0], each.is_null()) for each in structs]
 

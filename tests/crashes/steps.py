@@ -18,6 +18,7 @@ import sqlalchemy as sa
 
 from inbox_assets import disk, tasks
 from inbox_assets.corrections import reconcile, renaming
+from inbox_assets.home.project import Project
 from tests.crashes.forks import fork, leftovers, wait
 from tests.released.make_home import TODAYS, unpacked
 from tests.support.home import ANKARA, IZMIR, ORDERS, SampleHome
@@ -225,6 +226,8 @@ def main(name, directory):
     home.write(
         "models/total.sql", "select sum(amount) as total from orders.temiz where _day = $day"
     )
+    # Builds the validators once, for all the children.
+    assert Project.read(home.home).feeds
     assert wait(fork(story.before, home)) == 0
     shutil.copytree(home.root, start)
     for number in itertools.count(1):

@@ -109,7 +109,7 @@ def test_the_rejection_page_groups_faults_masks_people_and_keeps_text_as_text(
         IZMIR, "order_id,customer,Tutar\n1,c,<script>\n2,SECRET,1\n3,c,yok\n4,SECRET,1,1\n"
     )
     page = report(home, "html")
-    assert heading in page and "<td>2</td><td>Tutar</td><td><code>&lt;script&gt;" in page
+    assert heading in page and "<td>2</td><td><code>&lt;script&gt;" in page and "“Tutar”" in page
     assert "SECRET" not in page + report(home, "json") and "<script" not in page
     assert "yok" in page and "yok" not in report(home, "json") + home.reason()
 

@@ -136,7 +136,6 @@ def test_it_knows_the_rows_from_before_it_was_switched_on(tmp_path):
 
 def test_dagster_gets_the_rows_beside_their_range(home):
     send(home, MONDAY, share=0.5)
-    home.drop(f"orders_izmir_{MONDAY:%Y%m%d}.txt", "")
     home.cli("run")
     shown = ui.metadata(home, "orders", "ham", day=MONDAY)
     assert shown["rows"] < shown["rows_usual_min"] < 200 < shown["rows_usual_max"]

@@ -56,8 +56,14 @@ def test_the_demo_works_from_an_installed_copy(tmp_path, program, package):
         if f["severity"] == "error"
     }
     assert (status.returncode, problems) == (1, {("orders", "quarantined"), ("orders", "late")})
-    query = "select count(*) as rows, max(abs(difference)) as off from models.reconciliation"
+    unusual = "select part from inbox.checks where gate = 'usual' and not passed"
+    assert json.loads(call(*command, "sql", unusual, "--json", env=environment)) == [
+        {"part": "ankara"}
+    ]
+    query = (
+        "select count(*) as rows, count_if(difference <> 0)::int as off from models.reconciliation"
+    )
     assert json.loads(call(*command, "sql", query, "--json", env=environment)) == [
-        {"rows": 57, "off": "0.00"}
+        {"rows": 57, "off": 1}
     ]
     assert "agree" in call(*command, "doctor", "--verify", env=environment)

@@ -37,6 +37,12 @@ def results(home):
         ("1 / amount", "decimal", ["10.00", "0.10", "cannot_compute"]),
         ("1 / nullif(amount, 0)", "decimal", ["10.00", "0.10", None]),
         ("amount * 10000000000000000", "decimal", ["1000000000000000.00", "out_of_range", "0.00"]),
+        (
+            "amount * 10000000000000000 * 0.0000001",
+            "decimal",
+            ["100000000.00", "10000000000.00", "0.00"],
+        ),
+        ("try(amount * 10000000000000000 > 1)", "boolean", ["true", "true", "false"]),
         ("amount::double * 3", "decimal", ["too_many_decimals", "30.00", "0.00"]),
         ("amount", "integer", ["not_whole", "10", "0"]),
         ("1 / amount", "float", ["10.0", "0.1", "not_a_number"]),
@@ -66,7 +72,7 @@ def test_any_arithmetic_is_that_of_fractions(home, seed):
 
     texts = [term(chance.randint(1, 3)) for _ in range(12)]
     wide = {"type": "decimal", "scale": 18}
-    guarded = (f"try({text})" for text in texts)
+    guarded = (f"try({text})" if "/" in text else text for text in texts)
     home.feed(derived=[{"name": f"x{n}", "sql": sql, **wide} for n, sql in enumerate(guarded)])
     amounts = [Decimal(chance.randint(-99999, 99999)).scaleb(-2) for _ in range(20)]
     home.deliver(amounts=amounts)
@@ -196,9 +202,23 @@ def test_the_commands_know_it(home):
     traced = home.cli("trace", "orders", "--where", "x = 20").output
     assert "line 2" in traced and "amount * 2" in traced
     assert "name: x" in home.cli("schema", "--dbt").output
-    assert '"x"' not in home.cli("schema", "orders").output
     derive(home, "amount * 3")
     assert '"x" would change in 2 rows' in home.cli("check", "orders", "--archive").output
     derive(home, "upper(customer)", "text")
     (feed,) = json.loads(home.cli("inventory", "--json").stdout)
     assert feed["personal_columns"] == ["customer", "x"]
+
+
+def test_a_table_schema_has_the_sent_fields_and_brings_the_rest_back(home):
+    columns = [ID, CUSTOMER | {"is": "iban", "map": {"a": "b"}, "fill": "down"}]
+    home.feed(
+        columns=[*columns, AMOUNT | {"signs": {"minus": ["DR"]}}],
+        derived=[{"name": "ref", "sql": "'#' || order_id"}],
+        rules=[{"name": "known", "columns": ["ref"], "in": "refs", "severity": "warn"}],
+        key=["ref"],
+    )
+    schema = home.write("schema.json", home.cli("schema", "orders").stdout)
+    assert len(json.loads(schema.read_text())["fields"]) == 3
+    home.cli("infer", schema, "--feed", "again")
+    old, new = (home.home.feed(name).tables[""] for name in ("orders", "again"))
+    assert (new.typed, new.rules, new.key) == (old.typed, old.rules, old.key)

@@ -283,7 +283,7 @@ class Player:
         if len(self.record) > known:
             latest, before = home.ledger_copy(), home.stored()
             home.put_ledger(old)
-            assert home.kinds() == ["ledger"], "the ledger is old, and `status` does not say so"
+            assert {*home.kinds()} == {"ledger"}, "the ledger is old, and `status` does not say so"
             for act in (home.scan, home.load, home.prune, home.requeue):
                 with pytest.raises(Refused, match="reconcile"):
                     act()

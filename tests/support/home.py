@@ -23,6 +23,7 @@ from inbox_assets.home.paths import FOLDERS, Home
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect
 from inbox_assets.intake.history import import_files
+from inbox_assets.ledger import database
 from inbox_assets.loading import retries
 from inbox_assets.modelling import build
 from inbox_assets.preparation import prepare
@@ -44,6 +45,21 @@ ORDERS = {
 IZMIR = "orders_izmir_20260302.csv"
 ANKARA = "orders_ankara_20260302.csv"
 MARCH_2 = date(2026, 3, 2)
+
+
+def _share_compiled_statements():
+    """Each verb opens the ledger anew, and would spend a fifth of its time compiling SQL."""
+    make, first = database._sqlite, database._sqlite(Path("unused"))
+
+    def sharing(path):
+        engine = make(path)
+        engine.dialect, engine._compiled_cache = first.dialect, first._compiled_cache
+        return engine
+
+    database._sqlite = sharing
+
+
+_share_compiled_statements()
 
 
 def day(number, part="izmir"):

@@ -59,7 +59,9 @@ class OpenHome(SampleHome):
     def events(self, after):
         column = schema.events.c
         query = sa.select(column.id, column.delivery, column.state)
-        return self._inbox.ledger.rows(query.where(column.id > after).order_by(column.id))
+        return self._inbox.ledger.rows(
+            query.where(column.id > after, column.feed == "orders").order_by(column.id)
+        )
 
     def erasures(self):
         return len(self._inbox.ledger.erasures("orders"))
