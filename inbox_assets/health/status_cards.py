@@ -19,6 +19,7 @@ _WORDS = {
     Kind.LATE: (_LATE, "The file has not arrived."),
     Kind.NOT_READY: (_LATE, "The day's figures are not ready, since a file has not arrived."),
     Kind.INCOMPLETE: (_LATE, "It waits for a file that has not arrived."),
+    Kind.LOOKUP: (_LATE, "It has arrived, and waits for a list that it is checked against."),
     Kind.DUPLICATE: (_HELD, "It repeats an earlier file."),
     Kind.VANISHED: (_HELD, "It was taken away before it was loaded."),
     Kind.CHECK: (_HELD, "Its figures have failed a check."),

@@ -134,14 +134,14 @@ class Ledger:
     def figures_before(
         self, feed: str, part: str, day: date, count: int
     ) -> list[tuple[date, date, int, dict[str, float] | None]]:
-        """The first day, last day, rows and figures of the part's latest deliveries that stand."""
+        """The first day, last day, rows and figures of the part's latest deliveries.
+
+        Pruned and replaced ones count too. Of each day, the one that stands comes last.
+        """
         own = _D.feed == feed, _D.part == part, _D.last_day < day, _D.rows_read.is_not(None)
-        # A rolling export is replaced by the next, and is history all the same.
-        stood = _D.is_current | (_D.last_day > _D.day)
-        query = sa.select(_D.day, _D.last_day, _D.rows_read, _D.figures).where(
-            *own, *_PASSED, stood
-        )
-        return self.rows(query.order_by(_D.last_day.desc(), _D.id.desc()).limit(count))[::-1]
+        query = sa.select(_D.day, _D.last_day, _D.rows_read, _D.figures).where(*own, *_PASSED)
+        latest = _D.last_day.desc(), _D.is_current.desc(), _D.id.desc()
+        return self.rows(query.order_by(*latest).limit(count))[::-1]
 
     def last_event(self, feed: str) -> datetime | None:
         table = schema.events.c

@@ -35,6 +35,8 @@ class LockedFeed:
         self.gatekeeper = Gatekeeper(feed, self.engine)
         if feed.format.reader and not local_file(feed.root, feed.format.reader_file).is_file():
             raise feed.file.error(("format", "reader"), "names a file that does not exist")
+        # Now, so that an edit of the user's reader during a load leaves its days stale.
+        assert feed.rules
         self._expressions = expressions_of(feed, self.engine)
         self.lookups = Lookups(inbox, feed, self.engine)
         self.summarisers: dict[str, Summariser] = {}

@@ -115,6 +115,15 @@ def test_a_correction_is_judged_by_earlier_days_and_takes_its_place_in_the_histo
     assert said(home) == (True, True) and not told(home, "warn")
 
 
+def test_it_remembers_the_days_that_are_pruned(home):
+    describe(home, keep={"tables": "12d"})
+    home.prune()
+    assert home.column("select count(distinct _day) from orders.temiz")[0] < 5
+    send(home, MONDAY, share=0.5)
+    home.run()
+    assert said(home) == (False, True)
+
+
 def test_no_value_of_a_personal_column_is_kept(home):
     with home.open() as (inbox, _):
         figures = inbox.ledger.by_id([1])[1].figures
