@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from inbox_assets import disk
 from inbox_assets.home.inbox import Inbox
@@ -49,8 +50,8 @@ def _sealed(staging: Path, moves: Iterable[Move]) -> list[Move]:
         if origin and origin.suffix == SWAP and origin.parent == staging:
             (origin / origin.name).touch()
             drafts += [*origin.iterdir(), origin]
-        elif origin and origin.parent == staging:
-            drafts.append(origin := origin.rename(f"{origin}.sealed"))
+        elif origin and origin.is_relative_to(staging):
+            drafts.append(origin := origin.rename(staging / f"{uuid4().hex}.sealed"))
         result.append((origin, target))
     disk.sync_all([*drafts, staging, staging.parent] if drafts else [])
     return result

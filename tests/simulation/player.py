@@ -32,7 +32,9 @@ _CODES = {
 
 def play(directory, feed, steps):
     """Returns how often each thing happened."""
-    with OpenHome(directory / "home") as home:
+    with OpenHome(directory / "home") as home, pytest.MonkeyPatch.context() as patch:
+        if feed.large:
+            patch.setattr("inbox_assets.warehouse.spool.ROW_GROUP_BYTES", 1)
         player = Player(home, feed, directory / "outside")
         for step in steps:
             player.step(step)

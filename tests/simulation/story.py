@@ -46,6 +46,8 @@ class Feed(Told):
     keep_days: int | None = None
     hour: int = 12
     """When files arrive, in UTC."""
+    large: bool = False
+    """Rows go to disk while they are read, as those of a large file do."""
 
     # What an edit changes, beside `second` and `tolerant`.
     amount: str = "amount"

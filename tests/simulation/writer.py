@@ -34,7 +34,7 @@ _CALLS = {"ledger": 90, "disk": 90, "source": 5}
 
 def history(seed):
     chance = random.Random(seed)
-    feed = _feed(chance)
+    feed = replace(_feed(chance), large=seed % 5 == 0)
     writer = _Writer(chance, feed)
     steps = [writer.step() for _ in range(chance.randint(5, 12))]
     steps = [_with_harm(step, chance) for step in steps]

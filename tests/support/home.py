@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -49,7 +50,11 @@ MARCH_2 = date(2026, 3, 2)
 
 def _share_compiled_statements():
     """Each verb opens the ledger anew, and would spend a fifth of its time compiling SQL."""
-    make, first = database._sqlite, database._sqlite(Path("unused"))
+    make = database._sqlite
+    with tempfile.TemporaryDirectory() as directory:
+        # A dialect learns SQLite's version at its first connection.
+        (first := make(Path(directory, "ledger"))).connect().close()
+        first.dispose()
 
     def sharing(path):
         engine = make(path)
