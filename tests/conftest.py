@@ -1,5 +1,6 @@
 """Fixtures that every test may use."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -73,3 +74,9 @@ def program():
         pytest.skip(f"{name} is not installed")
 
     return find
+
+
+def pytest_collection_finish():
+    """The libraries' objects stay to the end, so the collector need not walk them."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)

@@ -1,6 +1,6 @@
 """Kill a process before each durable step in turn, and see that the next one puts all right.
 
-Run as `python -m tests.crashes.steps STORY DIRECTORY`. It prints how many steps there were.
+Run as `python -m tests.crashes.steps STORY DIRECTORY [EVERY]`. It prints how many steps it got past.
 """
 
 import itertools
@@ -221,7 +221,7 @@ def restarted(story, home):
     assert home.disagreements() == leftovers(home) == [], leftovers(home)
 
 
-def main(name, directory):
+def main(name, directory, every=1):
     story, home, start = globals()[name](), SampleHome(directory / "home"), directory / "start"
     home.write(
         "models/total.sql", "select sum(amount) as total from orders.temiz where _day = $day"
@@ -230,7 +230,7 @@ def main(name, directory):
     assert Project.read(home.home).feeds
     assert wait(fork(story.before, home)) == 0
     shutil.copytree(home.root, start)
-    for number in itertools.count(1):
+    for number in itertools.count(1, every):
         code = wait(fork(killed, story, home, number))
         assert code in (0, -signal.SIGKILL)
         assert wait(fork(restarted, story, home)) == 0, f"killed before step {number}"
@@ -242,4 +242,4 @@ def main(name, directory):
 
 
 if __name__ == "__main__":
-    print(main(sys.argv[1], Path(sys.argv[2])))
+    print(main(sys.argv[1], Path(sys.argv[2]), *map(int, sys.argv[3:])))

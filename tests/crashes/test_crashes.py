@@ -26,7 +26,9 @@ def module(name, *arguments):
     ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep", "Upgrade", "Reconcile"],
 )
 def test_a_kill_before_any_durable_step(tmp_path, story):
-    assert int(module("steps", story, tmp_path)) >= 10
+    """`make soak` tries each step of every story."""
+    every = os.environ.get("KILL_EVERY", 1 if story == "Intake" else 3)
+    assert int(module("steps", story, tmp_path, every)) >= 10
 
 
 def test_a_short_soak():
