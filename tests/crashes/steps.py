@@ -1,6 +1,6 @@
 """Kill a process before each durable step in turn, and see that the next one puts all right.
 
-Run as `python -m tests.crashes.steps STORY DIRECTORY [EVERY]`. It prints how many steps it got past.
+Run as `python -m tests.crashes.steps STORY DIRECTORY [EVERY]`. It prints the steps it got past.
 """
 
 import itertools
