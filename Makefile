@@ -27,7 +27,7 @@ bench: .venv/.bench
 
 soak: .venv/.dev
 	$(BIN)/python -m tests.simulation.search --histories $(HISTORIES)
-	KILL_EVERY=1 $(BIN)/pytest -n auto tests/crashes -k durable_step
+	FAULT_EVERY=1 $(BIN)/pytest -n auto tests/crashes tests/promise -k "durable_step or any_ledger_read"
 	$(BIN)/python -m tests.crashes.soak $(ARGS)
 
 # After an upgrade that passes the tests.

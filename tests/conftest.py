@@ -76,6 +76,11 @@ def program():
     return find
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a server or a sensor."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_finish():
     """The libraries' objects stay to the end, so the collector need not walk them."""
     gc.freeze()

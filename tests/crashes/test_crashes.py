@@ -26,8 +26,8 @@ def module(name, *arguments):
     ["Intake", "NewColumns", "Rollback", "Erasure", "Rename", "Sweep", "Upgrade", "Reconcile"],
 )
 def test_a_kill_before_any_durable_step(tmp_path, story):
-    """`make soak` tries each step of every story."""
-    every = os.environ.get("KILL_EVERY", 1 if story == "Intake" else 3)
+    """`make soak` tries each step."""
+    every = os.environ.get("FAULT_EVERY", 11 if story == "Upgrade" else 3)
     assert int(module("steps", story, tmp_path, every)) >= 10
 
 

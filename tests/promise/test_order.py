@@ -34,7 +34,8 @@ def test_a_fault_at_any_ledger_read_leaves_a_correction_claimed(tmp_path, monkey
         return rows(ledger, query)
 
     monkeypatch.setattr(Ledger, "rows", failing)
-    for number in itertools.count(1):
+    # `make soak` tries each.
+    for number in itertools.count(1, int(os.environ.get("FAULT_EVERY", "3"))):
         home = SampleHome(shutil.copytree(start.root, tmp_path / "home"), feed=False)
         home.sql("select 1")
         left[0] = number
