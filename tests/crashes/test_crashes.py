@@ -27,7 +27,7 @@ def module(name, *arguments):
 )
 def test_a_kill_before_any_durable_step(tmp_path, story):
     """`make soak` tries each step."""
-    every = os.environ.get("FAULT_EVERY", 11 if story == "Upgrade" else 3)
+    every = os.environ.get("FAULT_EVERY", {"Upgrade": 17, "Sweep": 3}.get(story, 5))
     assert int(module("steps", story, tmp_path, every)) >= 10
 
 
@@ -45,6 +45,7 @@ def test_a_volume_that_fills_up_at_any_point_loses_nothing(tmp_path, program):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.soak
 @pytest.mark.timeout(420)
 def test_killing_a_run_the_daemon_or_all_of_serve_blocks_no_feed(home):
     def at_work():

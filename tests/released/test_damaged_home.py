@@ -1,19 +1,31 @@
 """`doctor --verify` finds what ledger 1 got wrong, and its advice puts it right."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
+from inbox_assets.home.inbox import Inbox
+from inbox_assets.storage.owning import require_usable
 from tests.released.test_old_homes import unpacked
 from tests.support.advice import follow, told
 from tests.support.exports import daily, ids, ids_of
-from tests.support.home import ANKARA
+from tests.support.home import ANKARA, SampleHome
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    archive = Path(__file__).with_name("damaged-by-ledger-1.tar.gz")
+    home = unpacked(archive, tmp_path_factory.mktemp("upgraded"))
+    with Inbox(home.home, clock=home.clock) as inbox:
+        require_usable(inbox)
+    return home.root
 
 
 @pytest.fixture
-def damaged(tmp_path):
+def damaged(upgraded, tmp_path):
     def with_only(*feeds):
-        home = unpacked(Path(__file__).with_name("damaged-by-ledger-1.tar.gz"), tmp_path)
+        home = SampleHome(shutil.copytree(upgraded, tmp_path / "home"), feed=False)
         for path in home.root.glob("feeds/*"):
             if path.stem not in feeds:
                 path.rename(f"{path}.retired")

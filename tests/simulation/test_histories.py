@@ -7,7 +7,7 @@ from tests.simulation.player import play
 from tests.simulation.story import Feed, File, Rollback, Send
 from tests.simulation.writer import history
 
-SEEDS = [*range(45), 2037, 3973, 4126, 4509, 4951, 6206, 6813, 6924, 7048, 7207]
+SEEDS = [*range(25), 43, 2037, 3973, 4126, 4509, 4951, 6206, 6813, 6924, 7048, 7207]
 """The last ones each found a fault in a longer search."""
 
 

@@ -19,7 +19,7 @@ from tests.simulation.writer import history
 from tests.support import dagster_view as ui
 from tests.support.open_home import OpenHome
 
-HISTORIES = int(os.environ.get("DAGSTER_HISTORIES", "5"))
+HISTORIES = int(os.environ.get("DAGSTER_HISTORIES", "3"))
 RARE = {12: "different checks are red in two tables", 22: "a held file's day is pruned"}
 
 

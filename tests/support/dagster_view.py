@@ -11,10 +11,12 @@ from inbox_assets import build_definitions
 from inbox_assets.orchestration.names import daily
 from inbox_assets.orchestration.private import RANGE_END, RANGE_START
 from inbox_assets.serving.instance import open_instance
+from tests.support.shortcuts import give_instance
 
 
 @contextmanager
 def instance_of(home):
+    give_instance(home.home)
     with open_instance(home.home, home.home.settings()) as instance:
         yield instance
 

@@ -1,9 +1,9 @@
 """A real home on disk, and the few verbs in which the tests tell their stories."""
 
 import json
+import os
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -24,13 +24,13 @@ from inbox_assets.home.paths import FOLDERS, Home
 from inbox_assets.home.project import Project
 from inbox_assets.intake.collect import collect
 from inbox_assets.intake.history import import_files
-from inbox_assets.ledger import database
 from inbox_assets.loading import retries
 from inbox_assets.modelling import build
 from inbox_assets.preparation import prepare
 from inbox_assets.privacy import erase
 from inbox_assets.privacy.prune import prune_feed
 from inbox_assets.publishing.locked_feed import opened
+from tests.support import shortcuts
 
 ORDERS = {
     "start": "2026-03-01",
@@ -48,23 +48,7 @@ ANKARA = "orders_ankara_20260302.csv"
 MARCH_2 = date(2026, 3, 2)
 
 
-def _share_compiled_statements():
-    """Each verb opens the ledger anew, and would spend a fifth of its time compiling SQL."""
-    make = database._sqlite
-    with tempfile.TemporaryDirectory() as directory:
-        # A dialect learns SQLite's version at its first connection.
-        (first := make(Path(directory, "ledger"))).connect().close()
-        first.dispose()
-
-    def sharing(path):
-        engine = make(path)
-        engine.dialect, engine._compiled_cache = first.dialect, first._compiled_cache
-        return engine
-
-    database._sqlite = sharing
-
-
-_share_compiled_statements()
+shortcuts.share_compiled_statements()
 
 
 def day(number, part="izmir"):
@@ -127,7 +111,9 @@ class SampleHome:
     @contextmanager
     def open(self):
         project = Project.read(self.home)
-        with Inbox(self.home, clock=self.clock) as inbox:
+        # A model leaves its views in the engine.
+        engine = None if project.models else shortcuts.engine(os.getpid())
+        with Inbox(self.home, clock=self.clock, engine=engine) as inbox:
             prepare(inbox, project)
             yield inbox, project
 
@@ -250,6 +236,8 @@ class SampleHome:
             return [str(f) for f in verify_feed(locked) if severity in (None, f.severity)]
 
     def cli(self, *arguments, code=0, input=None):
+        if arguments[:1] in (("run",), ("backfill",)):
+            shortcuts.give_instance(self.home)
         words = ["--home", str(self.root), *map(str, arguments)]
         result = CliRunner().invoke(main, words, input, catch_exceptions=False)
         assert result.exit_code == code, result.output

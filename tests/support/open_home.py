@@ -1,9 +1,10 @@
 """A home that stays open from one verb to the next, as under `serve`, and shows its record."""
 
+import os
 import sqlite3
 from contextlib import closing, contextmanager
 from datetime import date
-from functools import cache, cached_property
+from functools import cached_property
 
 import duckdb
 import sqlalchemy as sa
@@ -13,11 +14,10 @@ from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
 from inbox_assets.ledger import schema
 from inbox_assets.preparation import prepare
-from inbox_assets.warehouse import sql
 from tests.support.home import SampleHome
+from tests.support.shortcuts import engine
 
 Refused = ConfigError
-_engine = cache(sql.connect)
 
 
 class OpenHome(SampleHome):
@@ -27,7 +27,7 @@ class OpenHome(SampleHome):
 
     @cached_property
     def _inbox(self):
-        return Inbox(self.home, clock=self.clock, engine=_engine())
+        return Inbox(self.home, clock=self.clock, engine=engine(os.getpid()))
 
     @contextmanager
     def open(self):
