@@ -11,7 +11,7 @@ demo: .venv/.product
 	$(BIN)/inbox-assets --home demo demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist worksteal -m "not soak" $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 quick: lint
 	$(BIN)/pytest -n auto --dist worksteal $(addprefix tests/,$(QUICK)) $(ARGS)
@@ -28,7 +28,6 @@ bench: .venv/.bench
 soak: .venv/.dev
 	$(BIN)/python -m tests.simulation.search --histories $(HISTORIES)
 	FAULT_EVERY=1 $(BIN)/pytest -n auto tests/crashes tests/promise -k "durable_step or any_ledger_read"
-	$(BIN)/pytest -m soak
 	$(BIN)/python -m tests.crashes.soak $(ARGS)
 
 # After an upgrade that passes the tests.

@@ -45,7 +45,6 @@ def test_a_volume_that_fills_up_at_any_point_loses_nothing(tmp_path, program):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.soak
 @pytest.mark.timeout(420)
 def test_killing_a_run_the_daemon_or_all_of_serve_blocks_no_feed(home):
     def at_work():

@@ -86,7 +86,6 @@ def test_a_machine_on_which_the_locks_do_not_hold_does_no_work(home, tmp_path, p
     assert home.states() == ["finished"]
 
 
-@pytest.mark.soak
 @pytest.mark.timeout(480)
 def test_two_workers_of_which_one_is_killed_give_the_tables_of_one_machine(
     home, tmp_path, postgres, redis
