@@ -26,6 +26,9 @@ from inbox_assets.formats.text.utf8 import BLOCK_SIZE
 SMALL = 2**14
 """Below this many bytes, starting Arrow's parser takes longer than Python's takes in all."""
 
+# Arrow would take Ctrl-C and SIGTERM over while it parses, and lose one that comes near the end.
+pa.enable_signal_handlers(False)
+
 
 def read_csv(
     path: Path, request: Request, notes: Notes, *, chunk_size: int = BLOCK_SIZE
