@@ -17,7 +17,7 @@ from inbox_assets.errors import InboxError, TransientError
 from inbox_assets.findings import Finding
 from inbox_assets.home.inbox import Inbox
 from inbox_assets.home.project import Project
-from inbox_assets.orchestration import private, runs
+from inbox_assets.orchestration import interrupts, private, runs
 from inbox_assets.orchestration.assets import feed_assets
 from inbox_assets.orchestration.models import model_asset
 from inbox_assets.orchestration.names import FEED_TAG, TASK_TAG, Names
@@ -95,11 +95,11 @@ class Launcher:
         self.run_ids.append(run_id)
         # On a terminal a step prints nothing but its progress bar, which needs that terminal.
         output = private.uncaptured(self.instance) if sys.stderr.isatty() else nullcontext()
-        with runs.alive(self._project.home, run_id), output:
+        with interrupts.remembered(), runs.alive(self._project.home, run_id), output:
             result = definitions.resolve_job_def(job.name).execute_in_process(
                 runs.QUIET, self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )
-        if runs.was_interrupted(result):
+        if interrupts.ended(result):
             raise KeyboardInterrupt
         if not result.success and (fault := runs.fault_of(self.instance, run_id)):
             self.errors.append(TransientError(fault))

@@ -79,13 +79,6 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> str | None:
     )
 
 
-def was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
-    """Dagster turns Ctrl-C into a failed run, and does not pass it on."""
-    ends = [event.job_failure_data.error for event in result.all_events if event.is_job_failure]
-    interrupts = (KeyboardInterrupt.__name__, dg.DagsterExecutionInterruptedError.__name__)
-    return any(error and error.cls_name in interrupts for error in ends)
-
-
 def _signs(home: Home) -> Path:
     (directory := home.private / "locks" / "runs").mkdir(parents=True, exist_ok=True)
     return directory

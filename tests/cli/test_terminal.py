@@ -5,7 +5,9 @@ import pty
 import signal
 from contextlib import suppress
 
+import dagster as dg
 import psutil
+import pytest
 
 from tests.support import dagster_view as ui
 from tests.support.served import eventually
@@ -65,3 +67,25 @@ def test_ctrl_c_before_the_load_is_no_problem_of_the_data(home):
         waiting = psutil.Process(terminal.process.pid)
         eventually(lambda: waiting.open_files() and waiting.cpu_percent(1) < 5)
         terminal.press_ctrl_c()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("moment", ["PIPELINE_START", "STEP_SUCCESS", "PIPELINE_SUCCESS"])
+def test_a_stop_between_the_steps_of_a_run_is_heard(home, monkeypatch, number, moment):
+    record = dg.DagsterInstance.handle_new_event
+
+    def record_and_stop(instance, event, **options):
+        record(instance, event, **options)
+        if event.dagster_event and event.dagster_event.event_type_value == moment:
+            signal.raise_signal(number)
+
+    home.feed("returns")
+    for feed in ("orders", "returns"):
+        home.drop(feed=feed, amounts=range(3))
+    with monkeypatch.context() as patch:
+        patch.setattr(dg.DagsterInstance, "handle_new_event", record_and_stop)
+        assert "Interrupted" in home.cli("run", code=2).output
+    assert len(ui.runs(home)) == 1, "the other feed was not begun"
+    home.cli("run")
+    for feed in ("orders", "returns"):
+        assert home.column(f"select orders from {feed}.ozet") == [3]
